@@ -1,5 +1,6 @@
 """Reading a large CSV with lingp, against `pandas.read_csv` alone. The limit is 1.5 times.
 
+Irregular files are sifted before pandas reads them, and the limit is not for them.
 Neither side turns the identifiers into Python strings until they are used.
 """
 
@@ -11,7 +12,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.records import timed
+from lingp.tables.options import ReadOptions
 from lingp.tables.reading import read_table
+
+BAD_ROW = "irregular: quoted categories, gaps, a short row"
 
 
 def files(rows):
@@ -29,6 +33,9 @@ def files(rows):
     yield "semicolons, decimal commas", short, {"sep": ";", "decimal": ","}
     yield "quoted categories, gaps", mixed, {}
     yield "a text identifier", short.assign(x0=[f"S{row}" for row in range(rows)]), {}
+    yield "irregular: blanks", short, {"sep": " "}
+    yield "irregular: UTF-16", short, {"encoding": "utf-16"}
+    yield BAD_ROW, mixed, {}
 
 
 def fastest(repeats, read):
@@ -36,7 +43,7 @@ def fastest(repeats, read):
 
 
 def compare(path, options, repeats):
-    ours = fastest(repeats, lambda: read_table(path))
+    ours = fastest(repeats, lambda: read_table(path, ReadOptions(skip_bad_rows=True)))
     theirs = fastest(repeats, lambda: pd.read_csv(path, **options))
     return (
         f"{ours['seconds']:.2f} | {theirs['seconds']:.2f} | "
@@ -52,6 +59,9 @@ def run(quick: bool) -> None:
         path = Path(folder) / "table.csv"
         for label, frame, options in files(rows):
             frame.to_csv(path, index=False, **options)
+            if label == BAD_ROW:
+                with path.open("a") as file:
+                    file.write("1,2\n")
             print(f"| {label} | {compare(path, options, repeats=3)} |", flush=True)
 
 

@@ -1,5 +1,7 @@
 import io
+import re
 import sys
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -72,6 +74,7 @@ def test_a_file_as_people_save_it_gives_the_clean_table(read, cells, content):
         ("kind\nnot red\nnot blue\nred\n", {"kind": ["not red", "not blue", "red"]}),
         ("a,b\nNA,NA\n1,2\n", {"a": [None, 1], "b": [None, 2]}),
         ("a,b\n1,2\n", {"a": [1], "b": [2]}),
+        ('"a\n(kg)",b\n1,2\n', {"a (kg)": [1], "b": [2]}),
         ("a,b\n1,oops\n2,3\n4,5\n", {"a": [1, 2, 4], "b": ["oops", "3", "5"]}),
         ("a,b\nTrue,x\nFalse,y\n", {"a": ["True", "False"], "b": ["x", "y"]}),
         ("Na,NA\n1,2\n", {"Na": [1], "NA": [2]}),
@@ -224,10 +227,34 @@ def test_any_text_gives_a_table_or_a_message(text, header, skip):
 
 
 def test_a_regular_file_is_not_walked_row_by_row(read, monkeypatch):
-    monkeypatch.delattr("lingp.tables.delimited._read_by_record")
+    monkeypatch.delattr("lingp.tables.delimited._read_sifted")
     table = read('Title\r\na,k,b\r\n1,"u, v",\r\n\r\nNA,,\r\n2,w,3\r\n,,\r\n')
     assert table.lines.tolist() == [3, 5, 6]
     assert table["k"].tolist() == ["u, v", None, "w"]
+
+
+@pytest.mark.parametrize("sep", [",", "\t", " "])
+@given(
+    lines=st.lists(
+        st.lists(
+            st.sampled_from(["1", "2.5", "", "a", "b", "é", "\xa0", '"u, v"', '"x\ny"', '"q""r"']),
+            min_size=1,
+            max_size=3,
+        ),
+        max_size=6,
+    )
+)
+def test_passing_ordinary_rows_at_once_changes_nothing(sep, lines):
+    text = "\n".join(map(sep.join, [["a", "b"], *[["3", "4"]] * 8, *lines])).encode("utf-16")
+
+    def outcome():
+        origin = Origin("data.csv", ReadOptions(sep=sep, skip_bad_rows=True))
+        table = read_delimited(RawFile(text), origin)
+        return repr([table[name].tolist() for name in "ab"]), table.lines.tolist(), table.notes
+
+    at_once = outcome()
+    with mock.patch("lingp.tables.sifting._ordinary_rows", return_value=re.compile(b"(?!)")):
+        assert outcome() == at_once
 
 
 def test_a_quoted_separator_does_not_hide_a_short_row(read):

@@ -1,5 +1,5 @@
 from lingp.tables.encoding import Encoding
-from lingp.tables.rows import complete_rows, gap_counts, row_groups, row_remarks
+from lingp.tables.rows import complete_rows, gap_counts, row_remarks
 
 CONTENT = "a,k,b\n1,u,5\n,v,6\n1,u,\n9,w,7\n1,,8\n"
 
@@ -8,12 +8,6 @@ def test_gaps_count_only_in_the_columns_asked_for(read):
     table = read(CONTENT)
     assert complete_rows(table, ["a", "k"]).tolist() == [True, False, True, True, False]
     assert gap_counts(table.take([0, 1, 2]), table.columns) == {"a": 1, "b": 1}
-
-
-def test_equal_rows_share_a_group(read):
-    groups = row_groups(read(CONTENT), ["a", "k"])
-    assert groups[0] == groups[2]
-    assert sorted(set(groups)) == [0, 1, 2, 3]
 
 
 def test_remarks(read):

@@ -7,7 +7,7 @@ import numpy as np
 
 from lingp.errors import LingpError
 from lingp.model.certificate import Basis
-from lingp.model.provenance import Holdout, row_hashes
+from lingp.model.provenance import Holdout, distinct_keys, row_hashes
 from lingp.tables.cells import gaps
 from lingp.tables.table import Table
 
@@ -25,34 +25,34 @@ class Units:
         if rule.ordered and rule.group is not None:
             raise LingpError("--group and --ordered exclude each other; give one of them.")
         if rule.group is not None:
-            if (empty := gaps(table[rule.group])).any():
+            if (empty := gaps(table.column(rule.group))).any():
                 place = table.place(int(empty.argmax()))
                 raise LingpError(f"{place}: the row has no group in column {rule.group!r}.")
-            return cls(row_hashes([table[rule.group]], len(table)), "groups")
+            return cls(row_hashes([table.column(rule.group)], len(table)), "groups")
         if rule.ordered or not inputs:
             return cls(np.arange(len(table)), "ordered" if rule.ordered else "rows")
-        return cls(row_hashes((table[name] for name in sorted(inputs)), len(table)), "inputs")
+        return cls(row_hashes(map(table.column, sorted(inputs)), len(table)), "inputs")
 
     def take(self, rows: np.ndarray) -> "Units":
         return Units(self.keys[rows], self.basis)
 
     @property
     def count(self) -> int:
-        return len(np.unique(self.keys))
+        return len(distinct_keys(self.keys))
 
     def cut(self, share: float) -> int:
         """The key from which up this share of the units lies, leaving at least one on each side."""
-        keys = np.unique(self.keys)
+        keys = distinct_keys(self.keys)
         if len(keys) < 2:
             raise LingpError(f"No rows can be set aside: all have the same {self.basis}.")
         return int(keys[-min(max(1, round(share * len(keys))), len(keys) - 1)])
 
     def draws(self) -> tuple[Basis, np.ndarray]:
         """One random row of each unit: rows that are as independent as the units are."""
+        if self.count == len(self.keys):
+            return "rows" if self.basis == "inputs" else self.basis, np.arange(len(self.keys))
         shuffled = np.random.default_rng(0).permutation(len(self.keys))
-        drawn = shuffled[np.unique(self.keys[shuffled], return_index=True)[1]]
-        single = self.basis == "inputs" and len(drawn) == len(self.keys)
-        return "rows" if single else self.basis, drawn
+        return self.basis, shuffled[np.unique(self.keys[shuffled], return_index=True)[1]]
 
     def folds(
         self, count: int, strata: np.ndarray | None = None

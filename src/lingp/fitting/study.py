@@ -121,7 +121,7 @@ def reason_to_classify(table: Table, roles: Roles) -> str | None:
     (name,) = roles.targets
     if name in roles.categorical:
         return "is named by --categorical"
-    if not holds_numbers(table[name]):
+    if not holds_numbers(table.column(name)):
         return "is text"
     values = numbers(table, name)
     return "has two values" if len(np.unique(values[~np.isnan(values)])) == 2 else None

@@ -1,6 +1,7 @@
 """What rows that a fit never saw can promise about its error on future rows."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context, Decimal
@@ -239,8 +240,9 @@ def _tolerance(misses: np.ndarray, coverage: float, risk: float, basis: Basis) -
 
     if basis == "ordered":
         return float(np.quantile(misses, coverage, method="inverted_cdf"))
-    valid = bdtrc(np.arange(len(misses)), len(misses), coverage) <= risk
-    return float(np.sort(misses)[valid.argmax()]) if valid.any() else math.inf
+    count = len(misses)
+    rank = bisect_left(range(count), True, key=lambda k: bdtrc(k, count, coverage) <= risk)
+    return float(np.partition(misses, rank)[rank]) if rank < count else math.inf
 
 
 def _error_bound(wrong: np.ndarray, confidence: float, basis: Basis) -> float:

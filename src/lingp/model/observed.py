@@ -7,6 +7,7 @@ import numpy as np
 
 from lingp.errors import LingpError
 from lingp.tables.cells import factorize, number_in, numbers, text_in
+from lingp.tables.coded import Column
 from lingp.tables.table import Table, as_table
 
 
@@ -41,7 +42,7 @@ def observed_labels(y: Any, rows: int) -> tuple[list[str], np.ndarray]:
     table = target_table(y, rows)
     if len(table.columns) > 1:
         raise LingpError(f"a classifier has one target, but y has {len(table.columns)} columns")
-    texts, codes = factorize(table[table.columns[0]])
+    texts, codes = factorize(table.column(table.columns[0]))
     _refuse_gaps(table, table.columns[0], codes < 0)
     return texts, codes
 
@@ -55,9 +56,9 @@ def observed_classes(y: Any, rows: int, classes: Sequence[Any]) -> np.ndarray:
     return np.array(found, np.intp)[codes]
 
 
-def row_values(inputs: Table, columns: Sequence[str], targets: Table) -> list[np.ndarray]:
+def row_values(inputs: Table, columns: Sequence[str], targets: Table) -> list[Column]:
     """The columns that tell one row from another, in an order that does not depend on a file's."""
-    return [*(inputs[name] for name in columns), *(targets[name] for name in sorted(targets.data))]
+    return [*map(inputs.column, columns), *map(targets.column, sorted(targets.data))]
 
 
 def _refuse_gaps(table: Table, name: str, gaps: np.ndarray) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from lingp.errors import LingpError
+from lingp.tables.coded import Coded, Column
 from lingp.tables.table import Table
 
 # Words that stand for a gap in any column of a file.
@@ -92,8 +93,13 @@ def text_in(cell: Any) -> str | None:
     return str(cell).removesuffix(".0")
 
 
-def factorize(values: np.ndarray) -> tuple[list[str], np.ndarray]:
-    """The distinct texts in order of appearance, and each row's index into them (-1: a gap)."""
+def factorize(values: Column) -> tuple[list[str], np.ndarray]:
+    """The distinct texts, and each row's index into them (-1: a gap)."""
+    if isinstance(values, Coded):
+        present, places = np.zeros(len(values.cells), bool), np.empty(len(values.cells), np.intp)
+        present[values.codes] = True
+        names, places[present] = factorize(values.cells[present])
+        return names, places[values.codes]
     cells = values.tolist()
     try:
         distinct = dict.fromkeys(cells)
@@ -106,7 +112,7 @@ def factorize(values: np.ndarray) -> tuple[list[str], np.ndarray]:
     return list(texts), np.fromiter(map(distinct.__getitem__, cells), np.intp, len(cells))
 
 
-def holds_numbers(values: np.ndarray) -> bool:
+def holds_numbers(values: Column) -> bool:
     """Whether this is a number column, though perhaps spoilt by some text.
 
     It is if most of its filled cells are numbers, or most of its different values.
@@ -118,7 +124,7 @@ def holds_numbers(values: np.ndarray) -> bool:
     return 2 * sum(numeric) >= sum(counts.values()) or 2 * len(numeric) > len(counts)
 
 
-def holds_dates(values: np.ndarray) -> bool:
+def holds_dates(values: Column) -> bool:
     """Whether most cells are dates, times or durations."""
     if values.dtype.kind != "O":
         return values.dtype.kind in "mM"
@@ -155,14 +161,16 @@ def numbers(table: Table, name: str, out: np.ndarray | None = None, advice: str 
     return out
 
 
-def gaps(values: np.ndarray) -> np.ndarray:
+def gaps(values: Column) -> np.ndarray:
     """A mask of the empty cells."""
+    if isinstance(values, Coded):
+        return gaps(values.cells)[values.codes]
     if values.dtype.kind in "biufmM":
         return np.isnan(values)
     return factorize(values)[1] < 0
 
 
-def _sample(values: np.ndarray) -> dict[str, int]:
+def _sample(values: Column) -> dict[str, int]:
     """How often each text occurs among filled cells from all over the column."""
     for step in (len(values) // SAMPLE_SIZE + 1, 1):
         texts, codes = factorize(values[::step])

@@ -2,11 +2,10 @@
 
 pandas reads the values. It pads a short row in silence and gives no line numbers, so its result
 stands only if a count of line ends and separators shows that each line was one whole row. Any other
-file is walked through record by record, and pandas then reads the rows that fit.
+file is sifted first, and pandas then reads the rows that fit.
 """
 
 import codecs
-import csv
 import io
 import re
 import warnings
@@ -22,6 +21,7 @@ from lingp.tables.layout import Layout, Origin, find_layout, head_of
 from lingp.tables.notation import evident_marks
 from lingp.tables.options import WHITESPACE
 from lingp.tables.raw import RawFile
+from lingp.tables.sifting import sift
 from lingp.tables.splitting import Text, as_text, find_separator, records
 from lingp.tables.table import Table
 
@@ -45,7 +45,7 @@ def read_delimited(raw: RawFile, origin: Origin) -> Table:
     if sep != ";" and not evident:
         evident = {"."}
     decimal = origin.options.decimal or (min(evident) if len(evident) == 1 else UNKNOWN_MARK)
-    frame, lines = _read_whole(text, sep, decimal, layout) or _read_by_record(
+    frame, lines = _read_whole(text, sep, decimal, layout) or _read_sifted(
         as_text(raw, origin, len(raw.content)), sep, decimal, layout, origin
     )
     return to_table(frame, layout.names, lines, origin, evident)
@@ -132,21 +132,12 @@ def _empty_lines(frame: pd.DataFrame, body: np.ndarray, sep: str) -> dict[int, b
     return {row: line for row, line in lines.items() if not line.strip(f'{sep} \r"'.encode())}
 
 
-def _read_by_record(text: Text, sep: str, decimal: str, layout: Layout, origin: Origin) -> Rows:
-    clean = io.StringIO()
-    lines: list[int] = []
-    writer = csv.writer(clean, delimiter="\t", lineterminator="\n")
-    for line, cells in layout.data_records(records(text, sep, origin), origin):
-        if len(cells) == 1 and lines and not origin.bad_rows:
-            # In a single column an empty line is the only way to write a gap.
-            clean.write("NA\n" * (line - lines[-1] - 1))
-            lines.extend(range(lines[-1] + 1, line))
-        writer.writerow(cells)
-        lines.append(line)
-    if not lines:
-        return pd.DataFrame(columns=range(len(layout.names))), np.array([], int)
-    clean.seek(0)
-    return _parse(clean, layout, sep="\t", decimal=decimal), np.array(lines)
+def _read_sifted(text: Text, sep: str, decimal: str, layout: Layout, origin: Origin) -> Rows:
+    rows, lines = sift(text, sep, layout, origin)
+    if not len(lines):
+        return pd.DataFrame(columns=range(len(layout.names))), lines
+    pattern = r"\s+" if sep == WHITESPACE else sep
+    return _parse(rows, layout, sep=pattern, decimal=decimal, skipinitialspace=True), lines
 
 
 def _parse(source: Path | io.IOBase, layout: Layout, **dialect: Any) -> pd.DataFrame:

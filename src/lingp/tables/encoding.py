@@ -107,7 +107,7 @@ class Encoding:
                 numbers(table, column, out)
                 continue
             if column not in factorized:
-                factorized[column] = factorize(table[column])
+                factorized[column] = factorize(table.column(column))
             texts, codes = factorized[column]
             np.take([float(text == level) for text in texts] + [np.nan], codes, out=out)
         return encoded
@@ -119,7 +119,7 @@ class Encoding:
         for column in self.columns_behind(names):
             known = self.levels[self.columns.index(column)]
             if known is not None:
-                texts, codes = factorize(table[column])
+                texts, codes = factorize(table.column(column))
                 masks[column] = np.array([text not in known for text in texts] + [False])[codes]
         return {column: mask for column, mask in masks.items() if mask.any()}
 
@@ -172,7 +172,7 @@ class Encoding:
 
 
 def _learn_levels(table: Table, name: str, categorical: bool) -> tuple[str, ...] | None:
-    values = table[name]
+    values = table.column(name)
     dtype = str(getattr(table.data[name], "dtype", "")).lower()
     categorical = categorical or dtype.startswith(("categor", "enum"))
     if not categorical and holds_numbers(values):

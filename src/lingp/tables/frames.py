@@ -10,6 +10,7 @@ import pandas as pd
 
 from lingp.errors import LingpError
 from lingp.tables.cells import GAP_MARKS, SAMPLE_SIZE, holds_numbers, number_in, text_in
+from lingp.tables.coded import Coded, Column
 from lingp.tables.layout import Origin
 from lingp.tables.notation import to_plain
 from lingp.tables.table import Table, default_names
@@ -58,7 +59,7 @@ def to_table(
 
 def _column(
     cells: pd.Series, name: str, origin: Origin, evident: set[str]
-) -> np.ndarray | _DeferredText:
+) -> Column | _DeferredText:
     if cells.dtype.kind in "iuf":
         return cells.astype(np.float64).to_numpy()
     if cells.isna().all():
@@ -68,7 +69,7 @@ def _column(
         return _DeferredText(cells)
     codes, distinct = pd.factorize(cells)
     values = np.append(_tidy_texts(distinct), np.array([None]))  # the code of a gap is -1
-    if not holds_numbers(column := values[codes]):
+    if not holds_numbers(column := Coded(values, codes)):
         return column
 
     # A workbook's own numbers have no notation to doubt, unlike those that it stores as text.

@@ -19,7 +19,7 @@ MOST_LINES_LISTED = 5
 
 
 class Record(NamedTuple):
-    """A row that is not empty: its line number from 1, and its cells without stray spaces."""
+    """A row: its line number from 1, and its cells without stray spaces."""
 
     line: int
     cells: list[str]

@@ -89,7 +89,9 @@ def _default_target(
     if not free:
         raise LingpError("The options leave no column to be the target. Name it with --target.")
     last = free[-1]
-    doubt = None if last in categorical else screening.reason_to_doubt_target(last, table[last])
+    doubt = (
+        None if last in categorical else screening.reason_to_doubt_target(last, table.column(last))
+    )
     if doubt:
         raise LingpError(
             f"Choose the target with --target: the last column, {last!r}, seems to be {doubt}. "
@@ -102,7 +104,8 @@ def _screen(table: Table, names: Sequence[str], categorical: Collection[str]) ->
     reasons = {
         name: reason
         for name in names
-        if name not in categorical and (reason := screening.reason_to_leave_out(name, table[name]))
+        if name not in categorical
+        and (reason := screening.reason_to_leave_out(name, table.column(name)))
     }
     # With nothing else to go by, 1, 2, 3, ... is the variable, and a constant gives a constant.
     for harmless in (screening.ROW_COUNTER, screening.ONE_VALUE):
@@ -112,7 +115,7 @@ def _screen(table: Table, names: Sequence[str], categorical: Collection[str]) ->
 
 
 def _check_cells(table: Table, name: str, is_input: bool) -> None:
-    values = table[name]
+    values = table.column(name)
     if holds_numbers(values):
         drop = "--drop the column, or " if is_input else ""
         numbers(table, name, advice=f"; or else {drop}take it as categories with --categorical")

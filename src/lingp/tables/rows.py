@@ -1,11 +1,11 @@
-"""Facts about rows: which have gaps, which are alike, and which go beyond the training data."""
+"""Facts about rows: which have gaps, and which go beyond the training data."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from lingp.tables.cells import factorize, gaps
+from lingp.tables.cells import gaps
 from lingp.tables.encoding import Encoding
 from lingp.tables.table import Table
 
@@ -14,29 +14,13 @@ def complete_rows(table: Table, columns: Iterable[str]) -> np.ndarray:
     """A mask of the rows that have a value in each of these columns."""
     complete = np.ones(len(table), dtype=bool)
     for name in columns:
-        complete &= ~gaps(table[name])
+        complete &= ~gaps(table.column(name))
     return complete
 
 
 def gap_counts(table: Table, columns: Iterable[str]) -> dict[str, int]:
     """The number of gaps in each of these columns that has any."""
-    return {name: count for name in columns if (count := int(gaps(table[name]).sum()))}
-
-
-def row_groups(table: Table, columns: Iterable[str]) -> np.ndarray:
-    """A number from 0 up for each row, shared by rows that are equal in these columns.
-
-    It needs no encoding, so a hold-out split can use it to keep such rows on one side.
-    """
-    groups = np.zeros(len(table), dtype=np.int64)
-    for name in columns:
-        values = table[name]
-        keys = factorize(values)[1] if values.dtype.kind == "O" else values
-        distinct, codes = np.unique(keys, return_inverse=True)
-        seen, groups = np.unique(groups * len(distinct) + codes, return_inverse=True)
-        if len(seen) == len(table):
-            break
-    return groups
+    return {name: count for name in columns if (count := int(gaps(table.column(name)).sum()))}
 
 
 def row_remarks(

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from lingp.tables.cells import SAMPLE_SIZE, factorize, gaps, holds_dates, holds_numbers, is_year
+from lingp.tables.coded import Column
 from lingp.tables.encoding import MAX_LEVELS
 
 MOSTLY_EMPTY = "mostly empty"
@@ -27,7 +28,7 @@ VARIABLE_NAME = re.compile(r"[knrtxz]|(time|age|day|week|month|year|hour|minute|
 FEWEST_ROWS_OF_A_COUNTER = 5
 
 
-def reason_to_leave_out(name: str, values: np.ndarray) -> str | None:
+def reason_to_leave_out(name: str, values: Column) -> str | None:
     """Why a column is no input by default, or None if it is one."""
     sample = values[:: len(values) // SAMPLE_SIZE + 1]
     if values.dtype.kind == "O" and len(factorize(sample)[0]) > MAX_LEVELS:
@@ -36,7 +37,7 @@ def reason_to_leave_out(name: str, values: np.ndarray) -> str | None:
     if 2 * len(filled) < len(values):
         return MOSTLY_EMPTY
     if values.dtype.kind in "biuf":
-        return _reason_for_numbers(_words(name), filled.astype(np.float64, copy=False))
+        return _reason_for_numbers(_words(name), np.asarray(filled, np.float64))
     if holds_dates(values):
         return DATES
     if holds_numbers(values):
@@ -49,11 +50,11 @@ def reason_to_leave_out(name: str, values: np.ndarray) -> str | None:
     return FREE_TEXT if 2 * sum(" " in text for text in texts) > len(texts) else IDENTIFIER
 
 
-def reason_to_doubt_target(name: str, values: np.ndarray) -> str | None:
+def reason_to_doubt_target(name: str, values: Column) -> str | None:
     """Why a column should not become the target just because it is the last one."""
     reason = reason_to_leave_out(name, values)
     if values.dtype.kind in "iuf" and reason != MOSTLY_EMPTY:
-        distinct = np.unique(values[~gaps(values)])
+        distinct = np.unique(np.asarray(values[~gaps(values)]))
         if all(map(is_year, distinct)) or (_words(name) == "year" and _are_whole(distinct)):
             return YEAR
     return None if reason == ONE_VALUE else reason

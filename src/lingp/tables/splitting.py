@@ -4,8 +4,9 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 import chardet
 
@@ -18,6 +19,7 @@ from lingp.tables.raw import RawFile
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)  # on a tie the rarer character is no accident
 MAX_LINE_LENGTH = 250_000
+BYTE_ORDER_MARK = "\N{BYTE ORDER MARK}"  # files that were joined have one on later lines too
 BLANKS = re.compile(r'("[^"]*")|[ \t]+')
 
 
@@ -39,18 +41,30 @@ def as_text(raw: RawFile, origin: Origin, judged_by: int) -> Text:
 def records(text: Text, sep: str, origin: Origin, strict: bool = True) -> Iterator[Record]:
     """The rows that are not empty, below those that the user skips."""
     skipped = min(origin.options.skip_rows or 0, len(text.raw.content))
-    line = skipped + 1
+    with opened(text, origin) as stream:
+        rows = split(islice(stream, skipped, None), skipped + 1, sep, origin, strict)
+        yield from (record for record in rows if any(record.cells))
+
+
+def split(
+    lines: Iterable[str], first_line: int, sep: str, origin: Origin, strict: bool = True
+) -> Iterator[Record]:
+    """Every row, empty ones too. No line is read before it is needed."""
+    reader = csv.reader(_prepared(lines, sep), delimiter=sep, skipinitialspace=True, strict=strict)
+    line = first_line
     try:
-        with io.TextIOWrapper(text.raw.open(), text.encoding) as stream:
-            lines = _prepared(islice(stream, skipped, None), sep)
-            reader = csv.reader(lines, delimiter=sep, skipinitialspace=True, strict=strict)
-            for cells in reader:
-                cells = [cell.strip() for cell in cells]
-                if any(cells):
-                    yield Record(line, cells)
-                line = skipped + reader.line_num + 1
+        for cells in reader:
+            yield Record(line, [cell.strip() for cell in cells])
+            line = first_line + reader.line_num
     except csv.Error as error:
         raise origin.error(line, f"the row cannot be split ({error}). Check its quotes.") from None
+
+
+@contextmanager
+def opened(text: Text, origin: Origin) -> Iterator[TextIO]:
+    try:
+        with io.TextIOWrapper(text.raw.open(), text.encoding) as stream:
+            yield stream
     except LookupError:
         raise LingpError(f"--encoding does not know {text.encoding!r}.") from None
     except UnicodeError:
@@ -84,7 +98,7 @@ def _prepared(lines: Iterable[str], sep: str) -> Iterator[str]:
     """Lines without the spaces that the csv module would take for fields or faults."""
     after_quote = re.compile(rf'" +(?={re.escape(sep)}|$)')
     for line in lines:
-        line = line.removeprefix("\N{BYTE ORDER MARK}")
+        line = line.removeprefix(BYTE_ORDER_MARK)
         if len(line) > MAX_LINE_LENGTH:
             raise csv.Error(f"it is longer than {MAX_LINE_LENGTH:,} characters")
         if sep == WHITESPACE:

@@ -64,13 +64,17 @@ def _explained_share(x: np.ndarray, y: np.ndarray) -> float:
 
 
 def _number_columns(table: Table, roles: Roles, names: Sequence[str]) -> list[str]:
-    return [name for name in names if name not in roles.categorical and holds_numbers(table[name])]
+    return [
+        name
+        for name in names
+        if name not in roles.categorical and holds_numbers(table.column(name))
+    ]
 
 
 def _input_label(table: Table, roles: Roles, name: str) -> str:
     if _number_columns(table, roles, [name]):
         return name
-    return f"{name} ({len(factorize(table[name])[0])} categories)"
+    return f"{name} ({len(factorize(table.column(name))[0])} categories)"
 
 
 def _joined(items: Sequence[str]) -> str:

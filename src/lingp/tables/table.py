@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from lingp.errors import LingpError
+from lingp.tables.coded import Coded, Column
 
 MOST_NAMES_LISTED = 30
 
@@ -39,6 +40,14 @@ class Table:
         self.require([name])
         return _as_array(self.data[name])
 
+    def column(self, name: str) -> Column:
+        """Like `table[name]`, but text stays coded where it can, which is much faster."""
+        self.require([name])
+        stored = self.data[name]
+        if isinstance(stored, Coded):
+            return stored
+        return Coded.of(stored) if _is_pandas_text(stored) else _as_array(stored)
+
     def require(self, names: Iterable[str]) -> None:
         """Raise an error that lists the columns unless all of `names` are among them."""
         for name in names:
@@ -66,7 +75,7 @@ class Table:
         indices = np.arange(self.rows)[rows]
         return replace(
             self,
-            data={name: self[name][indices] for name in self.data},
+            data={name: self.column(name)[indices] for name in self.data},
             rows=len(indices),
             lines=None if self.lines is None else self.lines[indices],
         )
@@ -109,6 +118,12 @@ def listed(names: Sequence[str]) -> str:
 
 def repeated(names: Iterable[str]) -> list[str]:
     return [name for name, count in Counter(names).items() if count > 1]
+
+
+def _is_pandas_text(values: Any) -> bool:
+    if not hasattr(values, "factorize"):
+        return False
+    return str(getattr(values.dtype, "categories", values).dtype) in ("str", "string")
 
 
 def _as_array(values: Any) -> np.ndarray:
