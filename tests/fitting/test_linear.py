@@ -5,7 +5,7 @@ from sklearn.preprocessing import StandardScaler
 
 from lingp.fitting.linear import linear_outputs
 from lingp.fitting.training import Training
-from lingp.model.model import probabilities
+from lingp.model.outputs import probabilities
 
 RANDOM = np.random.default_rng(0)
 X = np.column_stack([RANDOM.normal(size=(60, 8)) * np.logspace(-4, 4, 8), np.ones(60)])

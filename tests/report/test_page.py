@@ -11,8 +11,9 @@ from lingp.kernels.operators import OPERATORS
 from lingp.model.export.latex import Latex
 from lingp.model.front import Front
 from lingp.program.printing import format_name
+from lingp.report.explanations import explain_choice
 from lingp.report.mathml import MathML
-from lingp.report.page import explain_choice, write_report
+from lingp.report.page import write_report
 
 PICTURES = ["front", "predictions", "residuals", "effects", "program"]
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]

@@ -3,9 +3,11 @@
 import atexit
 import gc
 import sys
+from typing import Annotated
 
 import typer
 
+import lingp
 from lingp.cli import certify, export, fit, pac, predict, reproduce, show
 from lingp.errors import LingpError
 
@@ -19,8 +21,18 @@ app.add_typer(pac.app, name="pac")
 app.add_typer(reproduce.app, name="reproduce")
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"lingp {lingp.__version__}")
+        raise typer.Exit
+
+
 @app.callback()
-def overview() -> None:
+def overview(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
     """Find short formulas in tables, and say how far to trust them."""
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from lingp.cli.options import Choice, ModelPath, check_outputs, chosen_model
 from lingp.errors import LingpError
 from lingp.model.export import FORMATS
 
@@ -12,7 +13,7 @@ _SUFFIXES = {".tex": "latex", ".py": "python", ".c": "c", ".xlsx": "excel", ".do
 
 
 def export(
-    model: Annotated[Path, typer.Argument(help="A model file from `lingp fit`.")],
+    model_path: ModelPath,
     format: Annotated[
         str | None,
         typer.Option(
@@ -22,23 +23,17 @@ def export(
     out: Annotated[
         Path | None, typer.Option(help="Write to this file; NAME.xlsx makes a new workbook.")
     ] = None,
-    choice: Annotated[
-        int | None, typer.Option("--choose", help="Export this member of the front instead.")
-    ] = None,
+    choice: Choice = None,
 ) -> None:
     """Write a model's formula as text, SymPy, LaTeX, Python, C, Excel or Graphviz."""
     from lingp.model.atomic import write_atomically
-    from lingp.model.file import load
 
-    chosen = load(model)
-    if choice is not None:
-        chosen = chosen.front.choose(choice).chosen
+    check_outputs([out], [model_path])
+    chosen = chosen_model(model_path, choice)
     suffix = out.suffix.lower() if out else ""
     format = (format or _SUFFIXES.get(suffix, "text")).lower()
     if out is None:
         typer.echo(chosen.export(format))
-    elif out.exists() and out.samefile(model):
-        raise LingpError(f"--out would overwrite the model file {model}.")
     elif suffix != ".xlsx":
         write_atomically(out, f"{chosen.export(format)}\n".encode())
     elif format != "excel":

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from lingp.cli.options import Json
 from lingp.errors import LingpError
 
 if TYPE_CHECKING:
@@ -29,7 +30,6 @@ Epsilon = Annotated[
 Limit = Annotated[int | None, typer.Option(help="Give up after so many iterations.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same run.")]
 Trace = Annotated[Path | None, typer.Option(help="Write each accepted change to this CSV file.")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 _ENDINGS = {
     "exact": "Found the target",

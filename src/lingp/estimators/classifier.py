@@ -11,8 +11,9 @@ from sklearn.utils.validation import column_or_1d
 
 from lingp.estimators.base import SymbolicEstimator
 from lingp.fitting.training import ClassWeight, Training
-from lingp.model.model import Model, class_indices, defined_rows, probabilities, reported
+from lingp.model.model import Model
 from lingp.model.observed import observed_labels, target_table
+from lingp.model.outputs import class_indices, defined_rows, probabilities, reported
 from lingp.search.protocol import SearchSettings
 from lingp.workers import Cluster
 

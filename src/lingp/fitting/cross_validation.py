@@ -10,9 +10,10 @@ from lingp.fitting.models import OnProgress, fit_models
 from lingp.fitting.outcome import Progress
 from lingp.fitting.settings import Settings
 from lingp.fitting.study import Study
-from lingp.model.certificate import Basis, goodness
-from lingp.model.model import class_indices, defined_rows
+from lingp.model.certificate import Basis
+from lingp.model.goodness import goodness
 from lingp.model.observed import observed_classes, observed_labels, observed_values
+from lingp.model.outputs import class_indices, defined_rows
 
 # The folds share this much of the main search's budget; the rest pays for finishing their fronts.
 _BUDGET_SHARE = 0.5

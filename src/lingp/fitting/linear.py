@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lingp.model.model import probabilities
+from lingp.model.outputs import probabilities
 from lingp.search.problem import Problem
 
 _PENALTIES = np.logspace(-8, 3, 23)

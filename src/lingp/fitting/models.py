@@ -15,9 +15,10 @@ from lingp.fitting.job import find_formulas, refit_formula
 from lingp.fitting.outcome import Formula, Progress
 from lingp.fitting.settings import Settings
 from lingp.fitting.training import Training
-from lingp.model.certificate import goodness
 from lingp.model.front import Front
-from lingp.model.model import Model, class_indices
+from lingp.model.goodness import goodness
+from lingp.model.model import Model
+from lingp.model.outputs import class_indices
 from lingp.model.provenance import Provenance
 from lingp.program.parsing import parse_with
 from lingp.search.problem import Problem
@@ -121,5 +122,5 @@ def _quality(problem: Problem, outputs: np.ndarray) -> dict[str, Any]:
         right = class_indices(outputs.T) == class_indices(problem.Y.T)
         return {"accuracy": float(np.average(right, weights=problem.weights))}
     spread, r2 = goodness(problem.Y.T, outputs.T, problem.weights)
-    median = tuple(np.median(abs(problem.Y - outputs), axis=1).tolist())
+    median = tuple(np.median(abs(problem.Y - outputs), axis=1, overwrite_input=True).tolist())
     return {"residual_spread": spread, "median_residual": median, "r2": float(np.mean(r2))}

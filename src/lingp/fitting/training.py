@@ -58,9 +58,10 @@ class Training:
             raise LingpError(f"a fit needs at least 2 rows, not {len(inputs)} sample(s)")
         if len(inputs.columns) > MAX_INPUTS:
             raise LingpError(f"a fit takes at most {MAX_INPUTS:,} columns; drop some")
+        weights = _normalised(weights)
         encoding = encoding or Encoding.learn(inputs)
         labels, Y = _indicators(targets) if loss == "log" else (None, _outputs(targets, loss))
-        data = Problem(encoding.names, encoding.encode(inputs), Y, _normalised(weights), loss)
+        data = Problem(encoding.names, encoding.encode(inputs), Y, weights, loss)
         witnesses = witnesses_of(row_values(encoding.match(inputs), encoding.columns, targets))
         return cls(data, encoding, targets.columns, labels, witnesses)
 
@@ -105,6 +106,8 @@ def checked_weights(weights: Any, rows: int) -> np.ndarray:
 
 def _normalised(weights: np.ndarray) -> np.ndarray | None:
     """Rounded a little, so that scaling all weights cannot change a last bit and so the search."""
+    if weights.min() == weights.max():
+        return None
     fractions, exponents = np.frexp(weights / weights.max())
     rounded = np.ldexp(np.rint(np.ldexp(fractions, _WEIGHT_BITS)), exponents - _WEIGHT_BITS)
     return None if (rounded == 1).all() else np.maximum(rounded, np.finfo(float).tiny)

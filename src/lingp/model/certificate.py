@@ -2,7 +2,6 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context, Decimal
 from numbers import Real
@@ -11,7 +10,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from lingp.errors import LingpError
+from lingp.model.goodness import errors_text, goodness, per_target
 from lingp.model.observed import observed_classes, observed_values, row_values, target_table
+from lingp.model.outputs import class_indices, defined_rows
 from lingp.model.provenance import holds_training_rows
 
 if TYPE_CHECKING:
@@ -147,8 +148,6 @@ def assess(
     drawn: np.ndarray | slice = slice(None),
 ) -> Certificate:
     """Measure the error on all rows, and bound it from the `drawn` ones, which are independent."""
-    from lingp.model.model import class_indices, defined_rows
-
     check_levels(coverage, confidence)
     outputs = model.outputs(X)
     defined = defined_rows(outputs)
@@ -202,36 +201,6 @@ def check_levels(coverage: float, confidence: float) -> None:
 def draws_needed(coverage: float, risk: float) -> int:
     """The least n with coverageⁿ ≤ risk: then the largest of n errors is a valid tolerance."""
     return max(1, math.ceil(math.log(risk) / math.log(coverage)))
-
-
-def goodness(
-    observed: np.ndarray, predicted: np.ndarray, weights: np.ndarray | None = None
-) -> tuple[tuple[float, ...], tuple[float, ...]]:
-    """The root mean squared error and R² of each column of two (rows, targets) arrays."""
-    if len(observed) == 0:
-        return ((math.nan,) * observed.shape[1],) * 2
-    with np.errstate(all="ignore"):
-        scale = np.maximum(abs(observed).max(axis=0), np.finfo(float).tiny)  # Squares may overflow.
-        observed, predicted = observed / scale, predicted / scale
-        centred = observed - np.average(observed, axis=0, weights=weights)
-        variance = np.average(centred**2, axis=0, weights=weights)
-        squared = np.average((observed - predicted) ** 2, axis=0, weights=weights)
-        r2 = np.where(variance > 0, 1 - squared / variance, squared == 0)
-        return tuple((np.sqrt(squared) * scale).tolist()), tuple(r2.tolist())
-
-
-def errors_text(errors: Sequence[float], r2: Sequence[float], targets: Sequence[str]) -> str:
-    """A regression's RMSE and R², or without R² a classifier's error rate."""
-    if not r2:
-        return f"error rate {errors[0]:.1%}"
-    pairs = zip(errors, r2, strict=True)
-    return per_target([f"RMSE {rmse:.4g}, R² {share:z.4f}" for rmse, share in pairs], targets)
-
-
-def per_target(texts: Sequence[str], targets: Sequence[str]) -> str:
-    if len(texts) == 1:
-        return texts[0]
-    return "; ".join(f"{text} for {name}" for text, name in zip(texts, targets, strict=True))
 
 
 def _tolerance(misses: np.ndarray, coverage: float, risk: float, basis: Basis) -> float:

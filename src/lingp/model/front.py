@@ -24,13 +24,12 @@ class Front(Sequence[Model]):
 
     def __init__(self, models: Iterable[Model], chosen_index: int = 0) -> None:
         alone = tuple(replace(model, neighbours=((), ())) for model in models)
-        if not isinstance(chosen_index, int | np.integer) or not -len(alone) <= chosen_index < len(
-            alone
-        ):
+        count = len(alone)
+        if not isinstance(chosen_index, int | np.integer) or not -count <= chosen_index < count:
             raise LingpError(
-                f"there is no front member {chosen_index!r}; choose from 0 to {len(alone) - 1}"
+                f"there is no front member {chosen_index!r}; choose from 0 to {count - 1}"
             )
-        self.chosen_index = int(chosen_index) % len(alone)
+        self.chosen_index = int(chosen_index) % count
         self._models = tuple(
             replace(model, neighbours=(alone[:index], alone[index + 1 :]))
             for index, model in enumerate(alone)

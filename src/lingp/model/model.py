@@ -1,7 +1,6 @@
 """A fitted formula, with what is needed to use it on a table and to judge it."""
 
 import math
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from os import PathLike
@@ -11,6 +10,7 @@ import numpy as np
 
 from lingp.errors import LingpError
 from lingp.model.certificate import Certificate, certify
+from lingp.model.outputs import class_indices, probabilities, reported
 from lingp.model.provenance import Provenance
 from lingp.program.printing import format_formulas, format_name, format_steps
 from lingp.program.program import Program
@@ -144,15 +144,17 @@ class Model:
         save(self, path)
 
     def sympy(self) -> Any:
-        """The formula as a SymPy expression over plain symbols."""
-        from lingp.model.export import to_sympy
+        """The formula as a SymPy expression over plain symbols, or a list for several outputs.
 
-        return to_sympy(self)
+        A formula too large to expand is a list of equations instead: its steps, then its outputs.
+        """
+        from lingp.model.export.sympy import expressions
+
+        return expressions(self)
 
     def latex(self) -> str:
-        from lingp.model.export import to_latex
-
-        return to_latex(self)
+        """The formula for math mode; named steps and several outputs make an `aligned` block."""
+        return self.export("latex")
 
     def export(self, format: str) -> str:
         """The model as text in another language, such as "python", "c" or "excel"."""
@@ -177,31 +179,3 @@ class Model:
 
     def __hash__(self) -> int:
         return hash((self.program, self.targets))
-
-
-def defined_rows(outputs: np.ndarray) -> np.ndarray:
-    """A mask of the rows whose outputs are all finite."""
-    return np.asarray(np.isfinite(outputs).all(axis=1))
-
-
-def class_indices(scores: np.ndarray) -> np.ndarray:
-    """The index of each row's likeliest class, or -1 where a score is undefined."""
-    best = scores[:, 0] > 0 if scores.shape[1] == 1 else scores.argmax(axis=1)
-    return np.where(defined_rows(scores), best, -1)
-
-
-def probabilities(scores: np.ndarray) -> np.ndarray:
-    """Softmax of (rows, outputs) scores; a single score stands against 0 for the first class."""
-    scores = np.where(defined_rows(scores)[:, None], scores, np.nan)
-    if scores.shape[1] == 1:
-        scores = np.column_stack([np.zeros(len(scores)), scores])
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
-
-
-def reported(outputs: np.ndarray) -> np.ndarray:
-    """The same outputs, after a warning if some rows are undefined."""
-    if undefined := len(outputs) - int(defined_rows(outputs).sum()):
-        message = f"The formula is undefined on {undefined:,} of {len(outputs):,} rows."
-        warnings.warn(message, RuntimeWarning, stacklevel=3)
-    return outputs

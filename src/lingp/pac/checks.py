@@ -4,7 +4,7 @@ import math
 from numbers import Integral, Real
 from typing import Any
 
-from lingp.errors import LingpError
+from lingp.errors import LingpError, whole_number
 
 MAX_WEIGHTS = 10**8
 MAX_SAMPLE_SIZE = 10**12
@@ -12,9 +12,7 @@ MAX_ITERATIONS = 2**62
 
 
 def whole(name: str, value: Any, least: int = 0, most: int = MAX_WEIGHTS) -> int:
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise LingpError(f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}")
-    return int(value)
+    return whole_number(name, value, least, most)
 
 
 def non_negative(name: str, value: Any, below: float = math.inf) -> float:

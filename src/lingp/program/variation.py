@@ -5,11 +5,10 @@ step. Children keep their dead steps, which `simplified()` removes. Steps are co
 """
 
 from collections.abc import Iterable, Sequence
-from numbers import Integral
 
 import numpy as np
 
-from lingp.errors import LingpError
+from lingp.errors import LingpError, whole_number
 from lingp.kernels import genetic_operators as compiled
 from lingp.kernels.operators import OPERATORS
 from lingp.kernels.rng import new_state
@@ -56,7 +55,7 @@ def random_program(
     terminals = Terminals(tuple(variables), tuple(map(float, constants)))
     if terminals.first_step == 0:
         raise LingpError("a program needs at least one variable or constant")
-    _check_range("length", length, 1, MAX_STEPS)
+    whole_number("length", length, 1, MAX_STEPS)
     pool = compiled.new_pool(1, length)
     pool.lengths[0] = length
     compiled.randomise(pool, _alphabet(terminals, operators), _state(seed))
@@ -129,12 +128,12 @@ def _transplant(
     random: np.random.Generator,
 ) -> Program:
     k = int(random.integers(len(donor.steps))) + 1 if k is None else k
-    _check_range("a root", k, 1, len(donor.steps))
+    whole_number("a root", k, 1, len(donor.steps))
     block, nodes, roots = terminals.encode(donor), terminals.nodes(k), np.zeros(1, np.int64)
     size = compiled.find_block(block, k, nodes, roots, terminals.first_step)
     steps = terminals.encode(receiver, size)
     end = int(random.integers(size, len(steps) + 1)) if end is None else end
-    _check_range(f"the end of a block of {size} step(s)", end, size, len(steps))
+    whole_number(f"the end of a block of {size} step(s)", end, size, len(steps))
     compiled.place_block(nodes, terminals.first_step, k, steps, end - size)
     return terminals.decode(steps)
 
@@ -164,8 +163,3 @@ def _alphabet(terminals: Terminals, operators: Iterable[str]) -> compiled.Alphab
 
 def _state(seed: Seed) -> np.ndarray:
     return new_state(int(np.random.default_rng(seed).integers(2**63)))
-
-
-def _check_range(name: str, value: object, lowest: int, highest: int) -> None:
-    if not (isinstance(value, Integral) and lowest <= int(value) <= highest):
-        raise LingpError(f"{name} must be a whole number from {lowest} to {highest}, not {value!r}")

@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lingp.errors import LingpError
-from lingp.model.model import Model, probabilities
+from lingp.model.model import Model
+from lingp.model.outputs import probabilities
 from lingp.report.canvas import GUIDE, LINE, label, name_ticks, panels, scatter, shown
 from lingp.report.sample import Column, Sample, columns_of, draw
 

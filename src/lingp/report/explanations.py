@@ -1,10 +1,11 @@
-"""What the terminal and the page both say about a model, in plain sentences."""
+"""What the terminal and the page say about a model, in plain sentences."""
 
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lingp.model.certificate import per_target
+from lingp.model.front import Front
+from lingp.model.goodness import per_target
 from lingp.model.model import Model
 from lingp.program.printing import format_number
 
@@ -74,6 +75,41 @@ def fit_notes(model: Model) -> Iterator[str]:
             "A few rows account for most of the error. If they are outliers, try --loss robust; "
             "if the noise grows with the target, --loss relative."
         )
+
+
+def explain_choice(front: Front) -> str:
+    """Why the chosen model was preferred to its neighbours, from their figures."""
+    model = front.chosen
+    if len(front) == 1:
+        return "The search kept only this formula."
+    text = f"The search kept {len(front)} formulas, from small and rough to large and close. "
+    text += "A larger one can always follow the noise, so each has a score that charges for it. "
+    best = min(front, key=lambda member: math.inf if math.isnan(member.score) else member.score)
+    if not math.isfinite(best.score):
+        text += f"None has a finite score; this page describes the one of size {model.size}."
+    elif model.score == best.score:
+        text += f"The one of size {model.size} has the lowest score."
+    else:
+        text += f"This page describes the one of size {model.size}, "
+        text += f"though size {best.size} has the lowest score."
+    for side, word in ((-1, "smaller"), (1, "larger")):
+        others = [other for other in front if (other.size - model.size) * side > 0]
+        if others and model.error > 0:
+            other = min(others, key=lambda member: member.error)
+            text += f" The closest-fitting {word} one, of size {other.size}, has "
+            text += _compared(other.error / model.error)
+            text += (
+                ", but is too complex for the data or unsafe." if other.score == math.inf else "."
+            )
+    return text
+
+
+def _compared(ratio: float) -> str:
+    if ratio < 0.01:
+        return "a far smaller error"
+    if ratio >= 2:
+        return f"{ratio:.3g} times the training error" if ratio < 1000 else "a far larger error"
+    return f"{abs(ratio - 1):.1%} {'more' if ratio > 1 else 'less'} training error"
 
 
 def _has_fixed_constants(model: Model) -> bool:

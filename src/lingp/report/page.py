@@ -2,7 +2,6 @@
 
 import base64
 import io
-import math
 import warnings
 from collections.abc import Callable, Sequence
 from os import PathLike
@@ -15,10 +14,10 @@ from matplotlib.figure import Figure
 
 import lingp
 from lingp.model.atomic import write_atomically
-from lingp.model.certificate import errors_text
 from lingp.model.export import export
 from lingp.model.export.graph import graph
 from lingp.model.front import ERROR_NAMES, Front
+from lingp.model.goodness import errors_text
 from lingp.model.model import Model
 from lingp.model.observed import target_table
 from lingp.model.trends import Trend
@@ -82,7 +81,7 @@ def render(
         outputs=outputs,
         steps=steps,
         figures=_key_figures(model),
-        choice=explain_choice(front),
+        choice=explanations.explain_choice(front),
         error_name=ERROR_NAMES[model.loss],
         constants=explanations.fitted_constants(model),
         formula_notes=list(explanations.formula_notes(model)),
@@ -96,41 +95,6 @@ def render(
         most_panels=effects.MOST_PANELS,
         exports={title: export(model, name) for name, title in _EXPORTS.items()},
     )
-
-
-def explain_choice(front: Front) -> str:
-    """Why the chosen model was preferred to its neighbours, from their figures."""
-    model = front.chosen
-    if len(front) == 1:
-        return "The search kept only this formula."
-    text = f"The search kept {len(front)} formulas, from small and rough to large and close. "
-    text += "A larger one can always follow the noise, so each has a score that charges for it. "
-    best = min(front, key=lambda member: math.inf if math.isnan(member.score) else member.score)
-    if not math.isfinite(best.score):
-        text += f"None has a finite score; this page describes the one of size {model.size}."
-    elif model.score == best.score:
-        text += f"The one of size {model.size} has the lowest score."
-    else:
-        text += f"This page describes the one of size {model.size}, "
-        text += f"though size {best.size} has the lowest score."
-    for side, word in ((-1, "smaller"), (1, "larger")):
-        others = [other for other in front if (other.size - model.size) * side > 0]
-        if others and model.error > 0:
-            other = min(others, key=lambda member: member.error)
-            text += f" The closest-fitting {word} one, of size {other.size}, has "
-            text += _compared(other.error / model.error)
-            text += (
-                ", but is too complex for the data or unsafe." if other.score == math.inf else "."
-            )
-    return text
-
-
-def _compared(ratio: float) -> str:
-    if ratio < 0.01:
-        return "a far smaller error"
-    if ratio >= 2:
-        return f"{ratio:.3g} times the training error" if ratio < 1000 else "a far larger error"
-    return f"{abs(ratio - 1):.1%} {'more' if ratio > 1 else 'less'} training error"
 
 
 def _key_figures(model: Model) -> list[tuple[str, str]]:

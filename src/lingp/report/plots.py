@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter, MaxNLocator
 
 from lingp.model.front import ERROR_NAMES, Front
-from lingp.model.model import Model, class_indices, probabilities
+from lingp.model.model import Model
+from lingp.model.outputs import class_indices, probabilities
 from lingp.report.canvas import GUIDE, INK, LINE, POINTS, label, name_ticks, panels, scatter, shown
 from lingp.report.diagram import plot_program
 from lingp.report.effects import MOST_PANELS, plot_effects, spread_out

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lingp.errors import LingpError
-from lingp.model.model import Model, defined_rows
+from lingp.model.model import Model
 from lingp.model.observed import observed_classes, observed_values, target_table
+from lingp.model.outputs import defined_rows
 from lingp.model.trends import Trend, residual_trends
 from lingp.tables.table import Table, as_table
 

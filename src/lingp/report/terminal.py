@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from lingp.model.certificate import errors_text, per_target
 from lingp.model.front import ERROR_NAMES, Front
+from lingp.model.goodness import errors_text, per_target
 from lingp.model.model import Model
 from lingp.model.trends import Trend
 from lingp.program.printing import format_name

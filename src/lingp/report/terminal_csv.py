@@ -10,7 +10,8 @@ from typing import Any, TextIO
 import numpy as np
 
 from lingp.errors import LingpError
-from lingp.model.model import Model, class_indices, defined_rows, probabilities
+from lingp.model.model import Model
+from lingp.model.outputs import class_indices, defined_rows, probabilities
 from lingp.tables.rows import row_remarks
 from lingp.tables.table import Table
 

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from lingp.capacity import THEOREM_OPERATORS
-from lingp.errors import LingpError
+from lingp.errors import LingpError, whole_number
 from lingp.kernels.genetic import GENERATIONS, PROGRAMS, WORK, Population
 from lingp.kernels.genetic_fitness import CAPACITIES, EXACT
 from lingp.kernels.genetic_operators import CROSSOVERS
@@ -50,13 +50,13 @@ class GeneticSettings:
     max_rows: int = 1024  # Of a larger table, programs are scored on a random sample.
 
     def __post_init__(self) -> None:
-        _check_whole("population", self.population, 2, MOST_POPULATION_STEPS)
-        _check_whole("generations", self.generations, 1, 10**9)
-        _check_whole("max_length", self.max_length, 1, MOST_STEPS)
-        _check_whole("max_rows", self.max_rows, 2, 100_000)
+        whole_number("population", self.population, 2, MOST_POPULATION_STEPS)
+        whole_number("generations", self.generations, 1, 10**9)
+        whole_number("max_length", self.max_length, 1, MOST_STEPS)
+        whole_number("max_rows", self.max_rows, 2, 100_000)
         if self.length is not None:
-            _check_whole("length", self.length, 1, MOST_STEPS)
-        _check_whole("tournament", self.tournament, 1, self.population)
+            whole_number("length", self.length, 1, MOST_STEPS)
+        whole_number("tournament", self.tournament, 1, self.population)
         if self.population * self.longest > MOST_POPULATION_STEPS:
             raise LingpError(f"population times length is at most {MOST_POPULATION_STEPS:,}")
         for name, choices in (("crossover", CROSSOVERS), ("capacity", CAPACITIES)):
@@ -241,10 +241,3 @@ def _magnitudes(problem: Problem) -> list[float]:
     largest = np.abs(problem.X).max(axis=1, initial=0.0)
     powers, counts = np.unique(np.floor(np.log10(largest[largest > 0])), return_counts=True)
     return [10.0**power for power in powers[np.argsort(-counts, kind="stable")[:3]]]
-
-
-def _check_whole(name: str, value: object, lowest: int, highest: int) -> None:
-    if not (isinstance(value, Integral) and lowest <= int(value) <= highest):
-        raise LingpError(
-            f"{name} must be a whole number from {lowest:,} to {highest:,}, not {value!r}"
-        )

@@ -1,7 +1,7 @@
 """A model in other languages. Each format's module, and SymPy, load on use."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from lingp.errors import LingpError
 
@@ -18,18 +18,3 @@ def export(model: "Model", format: str) -> str:
     if format == "text":
         return str(model)
     return str(import_module(f"{__name__}.{format}").write(model))
-
-
-def to_latex(model: "Model") -> str:
-    """The formula for math mode; named steps and several outputs make an `aligned` block."""
-    return export(model, "latex")
-
-
-def to_sympy(model: "Model") -> Any:
-    """An expression, or a list of them for several outputs.
-
-    A formula too large to expand is a list of equations instead: its steps, then its outputs.
-    """
-    from lingp.model.export.sympy import expressions
-
-    return expressions(model)
