@@ -1,3 +1,4 @@
+from importlib.metadata import version
 from pathlib import Path
 
 import formualizer
@@ -22,6 +23,10 @@ def test_formats_and_members(run):
     assert run("export model.json --choose 0").out == "2*a\n"
 
 
+def test_the_version(run):
+    assert run("--version").out == f"lingp {version('lingp')}\n"
+
+
 def test_the_suffix_picks_the_format(run):
     assert run("export model.json --out formula.c").out == ""
     assert "return in_a/in_b;" in Path("formula.c").read_text()
@@ -38,6 +43,7 @@ def test_a_workbook_computes_its_example_row(run):
     [
         ("--out ./model.json", "would overwrite"),
         ("--out data.xlsx", "sheets would be lost"),
+        ("--out formula.xls", "names no format"),
         ("--choose 2", "no front member 2"),
         ("-f basic --out new.txt", "use one of"),
         ("-f c --out new.xlsx", "only the excel format"),

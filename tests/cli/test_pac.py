@@ -39,6 +39,12 @@ def test_the_trace_ends_where_the_run_does(command, tmp_path):
     assert float(last["expected_error"]) <= 2
 
 
+@pytest.mark.parametrize("command", ["learn", "simulate"])
+def test_a_trace_that_cannot_be_written_stops_the_run_before_it_starts(command, run):
+    result = run(f"pac {command} 8 --trace nowhere/trace.csv", status=1)
+    assert result.out == "" and "Cannot write nowhere/trace.csv" in result.err
+
+
 def test_theory_commands():
     assert "113.508" in lingp("pac", "time", 12, "--sample-size", 30)
     shifts = json.loads(lingp("pac", "shifts", 2, 0, "--sample-size", 9, "--json"))

@@ -10,7 +10,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from lingp import LingpError, Program, SymbolicRegressor, load
+from lingp import GeneticSettings, LingpError, Program, SymbolicRegressor, load
 from lingp.model.export import FORMATS
 
 RANDOM = np.random.default_rng(0)
@@ -144,3 +144,8 @@ def test_only_verbose_prints_and_never_to_standard_output(capsys):
     fit(X, x0 + NOISE, effort=0.01, random_state=None, verbose=True)
     printed = capsys.readouterr()
     assert printed.out == "" and "formulas tried" in printed.err
+
+
+def test_a_settings_class_is_not_settings():
+    with pytest.raises(LingpError, match="search must be"):
+        SymbolicRegressor(search=GeneticSettings).fit([[1], [2]], [1, 2])

@@ -72,3 +72,10 @@ def test_a_model_that_has_predicted_can_be_pickled_and_hashed():
     MODEL.predict([[1, 0, "old"]])
     assert pickle.loads(pickle.dumps(MODEL)).predict([[2, 0, "new"]]).tolist() == [4]
     assert MODEL in {MODEL}
+
+
+def test_rows_as_dicts_and_a_bare_row():
+    model = Model(Program.parse("a/b"), Encoding.numeric("abc"))
+    assert model.predict([{"a": 1, "b": 2}, {"b": 4, "a": 3, "c": "spare"}]).tolist() == [0.5, 0.75]
+    with pytest.raises(LingpError, match="single row as"):
+        model.predict([1, 2, 3])

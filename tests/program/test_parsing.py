@@ -150,3 +150,9 @@ def test_any_text_gives_a_program_or_one_line_of_error(text):
     values = dict.fromkeys(program.variables, 0.7)
     again = Program.parse(str(program))
     np.testing.assert_array_equal(again.evaluate(values), program.evaluate(values))
+
+
+def test_one_definition_needs_no_list_and_a_formula_must_be_text():
+    assert Program.parse("f(x)", "f(a) = a*a") == Program.parse("x*x")
+    with pytest.raises(LingpError, match="must be text"):
+        Program.parse(None)

@@ -12,6 +12,7 @@ from numpy.testing import assert_array_equal
 
 from lingp.errors import LingpError
 from lingp.tables.encoding import Encoding
+from lingp.tables.table import as_table
 
 DATA = {"a b": [1.5, None, 3.0, 4.0], "kind": ["u", "v", None, "w"], "sex": ["f", "m", "m", "f"]}
 NAMES = ("a b", "kind=u", "kind=v", "kind=w", "sex=m")
@@ -141,3 +142,12 @@ def test_pandas_is_not_imported_until_a_file_is_read():
         "assert 'pandas' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("dtype", ["str", "string", "category", object])
+def test_rows_that_are_left_behind_lend_no_category(dtype):
+    frame = pd.DataFrame({"k": pd.Series(["u", " v", None, "w", "v"], dtype=dtype)})
+    rows = as_table(frame).take([1, 2, 4, 0])
+    encoding = Encoding.learn(rows)
+    assert encoding.levels == (("u", "v"),)
+    np.testing.assert_array_equal(encoding.encode(rows), [[1, np.nan, 1, 0]])

@@ -9,7 +9,10 @@ from lingp.cli.options import Choice, ModelPath, check_outputs, chosen_model
 from lingp.errors import LingpError
 from lingp.model.export import FORMATS
 
-_SUFFIXES = {".tex": "latex", ".py": "python", ".c": "c", ".xlsx": "excel", ".dot": "dot"}
+_SUFFIXES = {
+    **{"": "text", ".txt": "text", ".tex": "latex", ".py": "python"},
+    **{".c": "c", ".xlsx": "excel", ".dot": "dot"},
+}
 
 
 def export(
@@ -31,7 +34,10 @@ def export(
     check_outputs([out], [model_path])
     chosen = chosen_model(model_path, choice)
     suffix = out.suffix.lower() if out else ""
-    format = (format or _SUFFIXES.get(suffix, "text")).lower()
+    if format is None and suffix not in _SUFFIXES:
+        known = " ".join(filter(None, _SUFFIXES))
+        raise LingpError(f"{out} names no format. Give --format, or a suffix among {known}")
+    format = (format or _SUFFIXES[suffix]).lower()
     if out is None:
         typer.echo(chosen.export(format))
     elif suffix != ".xlsx":

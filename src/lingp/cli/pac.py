@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from lingp.cli.options import Json
+from lingp.cli.options import Json, check_outputs
 from lingp.errors import LingpError
 
 if TYPE_CHECKING:
@@ -58,6 +58,7 @@ def learn(
     """Run Algorithm 1, or a variant of it."""
     from lingp import pac
 
+    check_outputs([trace], [])
     allowed = _numbers("--values", values)
     if target is not None:
         wanted = _numbers("--target", target)
@@ -98,6 +99,7 @@ def simulate(
     """Draw one running time of Algorithm 1 without its samples; n can be in the millions."""
     from lingp import pac
 
+    check_outputs([trace], [])
     run = pac.simulate(
         *_signs(n, minus),
         sample_size,

@@ -10,6 +10,7 @@ from lingp.search.annealing.search import AnnealSettings
 from lingp.search.genetic import GeneticSettings
 from lingp.search.problem import Grammar
 from lingp.search.protocol import SearchSettings
+from lingp.tables.table import listed
 from lingp.workers import Cluster, thread_count
 
 SELECTIONS = ("srm", "erm", "aic", "bic", "holdout")
@@ -35,9 +36,15 @@ class Settings:
 
     def __post_init__(self) -> None:
         if self.selection not in SELECTIONS:
-            raise LingpError(f"selection must be one of {SELECTIONS}, not {self.selection!r}")
-        if self.search not in SEARCHES and not hasattr(self.search, "start"):
-            raise LingpError(f"search must be one of {SEARCHES} or settings, not {self.search!r}")
+            raise LingpError(
+                f"selection must be one of {listed(SELECTIONS)}, not {self.selection!r}"
+            )
+        is_settings = hasattr(self.search, "start") and not isinstance(self.search, type)
+        if self.search not in SEARCHES and not is_settings:
+            raise LingpError(
+                f"search must be one of {listed(SEARCHES)}, or settings such as "
+                f"GeneticSettings(), not {self.search!r}"
+            )
         _check_positive("effort", self.effort)
         if self.max_time is not None:
             _check_positive("max_time", self.max_time)

@@ -47,7 +47,7 @@ def parse_with(text: str, definitions: Mapping[str, Definition]) -> Program:
 def parse_definitions(texts: Iterable[str]) -> dict[str, Definition]:
     """Read operators such as `gauss(x) = exp(-x**2)`; each may use those before it."""
     definitions: dict[str, Definition] = {}
-    for text in texts:
+    for text in [texts] if isinstance(texts, str) else texts:
         name, definition = _Parser(text, definitions).definition()
         definitions[name] = definition
     return definitions
@@ -70,6 +70,8 @@ class _Parser:
     """Recursive descent, with Python's precedence."""
 
     def __init__(self, text: str, definitions: Mapping[str, Definition]) -> None:
+        if not isinstance(text, str):
+            raise LingpError(f"a formula must be text, not {text!r:.40}")
         if len(text) > MAX_CHARACTERS:
             raise LingpError(f"a formula has at most {MAX_CHARACTERS:,} characters")
         self._definitions = definitions

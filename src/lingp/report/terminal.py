@@ -31,7 +31,7 @@ def split_lines(study: "Study") -> list[str]:
         return []
     units = study.units.take(study.test_rows)
     which = {
-        "groups": f"{count:,} rows, in {units.count:,} whole groups,",
+        "groups": f"{count:,} rows, in {units.count:,} whole group{'s' * (units.count > 1)},",
         "ordered": f"the last {count:,} rows",
     }.get(units.basis, f"{count:,} rows")
     return [f"Setting {which} aside to test the formula; --test-share 0 fits on all rows."]

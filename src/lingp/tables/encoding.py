@@ -82,9 +82,12 @@ class Encoding:
             orders = [*self.layouts, self.columns] if table.source else [self.columns]
             fitting = [order for order in orders if len(order) == len(table.columns)]
             if not fitting:
+                count = len(table.columns)
+                one_row = count == 1 and len(table) == len(self.columns) and not table.source
                 raise LingpError(
-                    f"{table.source or 'X'} has {len(table.columns)} columns without names. They "
-                    f"match by position, so {len(self.columns)} are needed: {listed(self.columns)}."
+                    f"{table.source or 'X'} has {count} column{'s' * (count != 1)} without names. "
+                    f"Columns match by position, so {len(self.columns)} are needed: "
+                    f"{listed(self.columns)}.{' Write a single row as [row].' * one_row}"
                 )
             table = table.renamed(fitting[0])
         table.require(self.columns_behind(names))

@@ -88,11 +88,14 @@ class Table:
 
 
 def as_table(X: Any) -> Table:
-    """View an array, a list of rows, a dict of columns or a pandas or Polars frame as a Table."""
+    """View an array, a list of rows or dicts, a dict of columns or a data frame as a Table."""
     if isinstance(X, Table):
         return X
     if isinstance(X, Mapping):
         return _from_columns(list(X), list(X.values()))
+    if isinstance(X, list) and X and all(isinstance(row, Mapping) for row in X):
+        labels = dict.fromkeys(label for row in X for label in row)
+        return as_table({label: [row.get(label) for row in X] for label in labels})
     if hasattr(X, "get_columns"):
         return _from_columns(X.columns, X.get_columns())
     if hasattr(X, "columns") and hasattr(X, "iloc"):
