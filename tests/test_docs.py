@@ -10,6 +10,8 @@ from typer.main import get_command
 from typer.testing import CliRunner
 
 from lingp.cli.app import app
+from lingp.kernels.operators import OPERATORS
+from lingp.search.problem import DEFAULT_OPERATORS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -56,3 +58,13 @@ def test_the_command_reference_has_every_option(command):
     named = set(re.findall(r"--[a-z-]+", reference))
     options = [p for p in get_command(app).commands[command].params if p.opts[0].startswith("--")]
     assert [p.opts[0] for p in options if not named & {*p.opts, *p.secondary_opts}] == []
+
+
+def test_the_operators_are_listed_as_they_are():
+    text = (ROOT / "docs" / "how-to.md").read_text(encoding="utf-8")
+    default, others = (
+        set(re.findall("`(.+?)`", re.search(rf"^\| {row} \|.*", text, re.MULTILINE)[0]))
+        for row in ("By default", "On request")
+    )
+    assert default == set(DEFAULT_OPERATORS)
+    assert others == OPERATORS.keys() - default
