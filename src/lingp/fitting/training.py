@@ -126,10 +126,15 @@ def _outputs(targets: Table, loss: str) -> np.ndarray:
 def _classes_in(targets: Table) -> tuple[np.ndarray, np.ndarray]:
     """The sorted labels, and each row's index into them."""
     observed_labels(targets, len(targets))
+    values = targets[targets.columns[0]]
+    if values.dtype.kind != "O":
+        return np.unique(values, return_inverse=True)
+    cells = values.tolist()  # `np.unique` would sort all of them, comparing in Python.
     try:
-        return np.unique(targets[targets.columns[0]], return_inverse=True)
+        index = {label: position for position, label in enumerate(sorted(set(cells)))}
     except TypeError:
         raise LingpError("the labels mix numbers and text; make them all of one kind") from None
+    return np.fromiter(index, object), np.fromiter(map(index.__getitem__, cells), np.intp)
 
 
 def _indicators(targets: Table) -> tuple[np.ndarray, np.ndarray]:

@@ -50,14 +50,15 @@ def _ordinary_rows(sep: str, layout: Layout) -> re.Pattern[bytes]:
     if sep == WHITESPACE:
         field = r'(?:[^"\s]++|"[^"\n]*+")'
         # At either end, what is not ASCII may be another kind of space.
-        row = rf"[ \t]*+(?=[!-~]){field}(?:[ \t]++{field}){{{others}}}+(?<=[!-~])[ \t]*+"
+        row = rf"[ \t]*+(?=[!-~]){field}(?:[ \t]++{field}){{{others}}}(?<=[!-~])[ \t]*+"
     else:
-        field = rf'(?:[^ "{mark}\n][^{mark}\n]*+| *+(?:(?:"[^"\n]*+")++ *+|(?!")[^{mark}\n]*+))'
-        row = rf"{field}(?:{mark}{field}){{{others}}}+"
+        field = rf'(?>[^ "{mark}\n][^{mark}\n]*+| *+(?:(?:"[^"\n]*+")+ *+|(?!")[^{mark}\n]*+))'
+        row = rf"{field}(?:{mark}{field}){{{others}}}"
     padding = rf'(?:[^\n!-~]|["{mark}])'
     name = next(filter(None, layout.names), "\n").split('"')[0]
     unusual = rf"{BYTE_ORDER_MARK}|{padding}*(?:\n|{re.escape(name)}(?:{padding}|\n))"
-    return re.compile(rf"(?:(?!{unusual}){row}\n)++".encode(errors="replace"))
+    # A bounded run keeps the matcher's stack small.
+    return re.compile(rf"(?:(?!{unusual})(?>{row})\n){{1,500}}".encode(errors="replace"))
 
 
 def _written(cells: list[str], sep: str) -> bytes:
