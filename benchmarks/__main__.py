@@ -14,6 +14,7 @@ STAND_ALONE = (
     "pac",
     "reading",
     "exports",
+    "interfaces",
     "long_runs",
     "cluster",
 )
