@@ -80,6 +80,11 @@ def test_the_normal_form_keeps_the_function(seed, depth, expand, fractions):
         ("sin(s + pi/2)", "cos(s)"),
         ("x*y + x*s", "x*(y + s)"),
         (f"{1 / (2 * math.pi)}*x", "x/(2*pi)"),
+        (f"{-1 / math.sqrt(2 * math.pi)}*x", "-x/sqrt(2*pi)"),
+        ("sqrt(2*x + y)", "sqrt(2*x + y)"),
+        ("abs(-3*x*s)", "3*x*abs(s)"),
+        (f"cos(s + {math.pi / 2 - 1})", "-sin(s - 1)"),
+        (f"sin(s + {5 * math.pi - 16})", "-sin(s - 16)"),
     ],
 )
 def test_redundant_parts_go(text, tidy):
@@ -112,6 +117,7 @@ def finish(text, truth, noise=0.0, **options):
         ("0.49*x**2.01 + 0.001*s + 0.013", "x**2/2"),
         ("1.01*sin(3.11*y + 0.023)", "sin(pi*y)"),
         ("1.71*(1.33*x + 0.11) + 0.23", "2.371*x + 0.713"),
+        ("1.01*abs(s)*sin(abs(s))", "s*sin(s)"),
     ],
 )
 def test_finishing_refits_prunes_and_snaps(text, truth):

@@ -6,6 +6,7 @@ training, which is why this is not left to SymPy.
 
 import math
 from collections.abc import Collection, Iterable, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ Base = tuple[Any, ...]  # ("input", column), ("sum", Sum) or ("with", operator, 
 Product = tuple[tuple[Base, float], ...]  # Bases and their exponents.
 Sum = tuple[tuple[Product, float], ...]  # Products and their coefficients.
 _MOST_EXPANDED_TERMS = 16
+_MOST_QUARTERS = 16  # Of a turn, by which a phase is moved to make it a whole number.
 
 
 def number(value: float) -> Sum:
@@ -85,8 +87,12 @@ class Algebra:
                 return self._exp(a)
             case "log":
                 return self._log(a)
+            case "abs":
+                return self._absolute(a)
             case "sin" | "cos":
                 return self._wave(op, a)
+            case "min" | "max" if a == b:
+                return a
             case "min" | "max" if is_number(a) or is_number(b):
                 return self._limit(op, *((b, a) if is_number(a) else (a, b)))
         return _alone(("with", op, *operands))
@@ -138,8 +144,8 @@ class Algebra:
     def _power(self, total: Sum, exponent: float) -> Sum:
         if is_number(total):
             return number(math.pow(constant_of(total), exponent))
-        if self._expand and exponent == 2:
-            return self._times(total, total)
+        if self._expand and exponent in (2, 3, 4) and (exponent == 2 or len(total) == 2):
+            return reduce(self._times, [total] * int(exponent))
         product, c = self.factored(total)
         if not exponent.is_integer():
             # Factors of unknown sign stay together, since only their product must be positive.
@@ -172,8 +178,16 @@ class Algebra:
         inner = self._term(((b, e / exponent) for b, e in product), math.copysign(1.0, c))
         return added(offset + scaled(_alone(("with", "log", inner)), exponent))
 
+    def _absolute(self, total: Sum) -> Sum:
+        """Factors that are never negative come out."""
+        product, c = self.factored(total)
+        signed = tuple(f for f in product if not self._is_positive(f[0]) and f[1] % 2 == 1)
+        others = tuple(factor for factor in product if factor not in signed)
+        inside = ((("with", "abs", self._term(signed, 1.0)), 1.0),) if signed else ()
+        return self._term(others + inside, abs(c))
+
     def _wave(self, op: str, angle: Sum) -> Sum:
-        """Choose sin or cos and the signs, so that the phase is within an eighth of a turn of 0."""
+        """Choose sin or cos and the signs, so that the phase is whole, or else nearest to 0."""
         phase = constant_of(angle) + (math.pi / 2 if op == "cos" else 0.0)
         varying = tuple(term for term in angle if term[0])
         side = math.copysign(1.0, varying[0][1])
@@ -181,7 +195,12 @@ class Algebra:
         if is_exact(constant_of(angle)) and not is_exact(constant_of(angle) / math.pi):
             return _alone(("with", op, angle))
         rest = side * phase - quarters * math.pi / 2
-        angle = added(number(rest if abs(rest) > 1e-13 else 0.0) + scaled(varying, side))
+        for further in sorted(range(-_MOST_QUARTERS, _MOST_QUARTERS + 1), key=abs):
+            moved = rest - further * math.pi / 2
+            if abs(moved - round(moved)) < 1e-9:
+                quarters, rest = quarters + further, float(round(moved))
+                break
+        angle = added(number(rest) + scaled(varying, side))
         wave = _alone(("with", "cos" if quarters % 2 else "sin", angle))
         return scaled(wave, side * (-1.0 if quarters % 4 >= 2 else 1.0))
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from lingp.fitting.tidy.algebra import Algebra
 from lingp.fitting.tidy.draft import Desk, Draft
 from lingp.fitting.tidy.snapping import snapped_variants
 from lingp.fitting.tidy.spelling import Speller
-from lingp.kernels.operators import ADD, NAME_OF, NEG
+from lingp.kernels.operators import ABS, ADD, MAX, NAME_OF, NEG
 
 _MOST_EXPANDED_NODES = 5000
 _SCALAR = {"+", "-", "*", "neg"}
@@ -21,7 +22,7 @@ def simplified(desk: Desk, nodes: np.ndarray, outputs: Sequence[int]) -> Draft:
     draft = _rewritten(desk, nodes, outputs)
     attempts = 0
     while attempts < _MOST_ATTEMPTS and math.isfinite(draft.fit.error):
-        for changed in snapped_variants(desk, draft):
+        for changed in chain(_without_signs(draft), snapped_variants(desk, draft)):
             attempts += 1
             trial = _rewritten(desk, changed, draft.outputs)
             if _is_no_worse(desk, trial, draft):
@@ -38,6 +39,15 @@ def with_fractions(desk: Desk, draft: Draft) -> Draft:
     trials = (desk.draft(*form, steps=0)._replace(cost=draft.cost) for form in forms)
     tolerance = 1.000001 * draft.fit.error + desk.floor
     return next((trial for trial in trials if trial.fit.error <= tolerance), draft)
+
+
+def _without_signs(draft: Draft) -> Iterator[np.ndarray]:
+    """The nodes without any abs, which may cancel in pairs or never matter on the rows."""
+    steps = np.flatnonzero(draft.nodes["op"] == ABS)
+    if len(steps):
+        nodes = draft.nodes.copy()
+        nodes["op"][steps] = MAX  # Of the operand and itself.
+        yield nodes
 
 
 def _is_no_worse(desk: Desk, trial: Draft, draft: Draft) -> bool:

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from lingp.fitting.tidy.draft import Desk, Draft
+from lingp.fitting.tidy.estimate import Estimate
 from lingp.fitting.tidy.numbers import best_snap
 from lingp.kernels.operators import CONSTANT
 from lingp.search.newton import parameters_of
@@ -15,34 +15,6 @@ from lingp.search.newton import parameters_of
 _ODDS_IN_A_LAW, _ODDS_ELSEWHERE = 0.5, 5.0
 _MOST_SQUARED_DEVIATIONS = 12.0  # From 0, for a constant that may be dropped.
 _SINGLE_SNAPS = 3
-
-
-class _Estimate(NamedTuple):
-    """The parameters' Gaussian approximation."""
-
-    values: np.ndarray
-    covariance: np.ndarray
-    fixed: tuple[int, ...] = ()
-
-    def given(self, k: int, target: float) -> "_Estimate":
-        lever = self.covariance[:, k] / self.covariance[k, k]
-        values = self.values + lever * (target - self.values[k])
-        covariance = self.covariance - np.outer(lever, self.covariance[k])
-        values[k], covariance[k], covariance[:, k] = target, 0.0, 0.0
-        return _Estimate(values, covariance, (*self.fixed, k))
-
-    def snaps(self, least_odds: float, reach: float) -> list[tuple[int, float]]:
-        """Parameters and values that they could take, the surest first."""
-        found = []
-        for k, variance in enumerate(self.covariance.diagonal().tolist()):
-            value = float(self.values[k])
-            if 0 < variance < math.inf and math.isfinite(value):
-                target, odds = best_snap(value, math.sqrt(variance))
-                found += [
-                    (odds - least_odds, k, target),
-                    (reach - value * value / variance, k, 0.0),
-                ]
-        return [(k, target) for merit, k, target in sorted(found, reverse=True) if merit > 0]
 
 
 def snapped_variants(desk: Desk, draft: Draft) -> Iterator[np.ndarray]:
@@ -58,7 +30,7 @@ def snapped_variants(desk: Desk, draft: Draft) -> Iterator[np.ndarray]:
     if len(draft.nodes) <= len(draft.outputs):  # The constant model stays the mean.
         reach = 1e-9
 
-    def nodes_at(estimate: _Estimate) -> np.ndarray:
+    def nodes_at(estimate: Estimate) -> np.ndarray:
         nodes = draft.nodes.copy()
         nodes["value"][parameters] = estimate.values
         nodes["op"][parameters[list(estimate.fixed)]] = CONSTANT
@@ -66,8 +38,19 @@ def snapped_variants(desk: Desk, draft: Draft) -> Iterator[np.ndarray]:
 
     with np.errstate(all="ignore"):
         covariance = draft.fit.covariance() * noise / spare_rows
-        first = joint = _Estimate(draft.nodes["value"][parameters], covariance)
-        while snaps := joint.snaps(least_odds, reach):
+        first = joint = Estimate(draft.nodes["value"][parameters], covariance)
+        while snaps := _snaps(joint, least_odds, reach):
             joint = joint.given(*snaps[0])
-        singles = [first.given(*snap) for snap in first.snaps(least_odds, reach)[:_SINGLE_SNAPS]]
+        singles = [first.given(*snap) for snap in _snaps(first, least_odds, reach)[:_SINGLE_SNAPS]]
     yield from map(nodes_at, [joint, *singles] if len(joint.fixed) > 1 else singles)
+
+
+def _snaps(estimate: Estimate, least_odds: float, reach: float) -> list[tuple[int, float]]:
+    """Parameters and values that they could take, the surest first."""
+    found, from_zero = [], estimate.squared_deviations()
+    for k, variance in enumerate(estimate.covariance.diagonal().tolist()):
+        value = float(estimate.values[k])
+        if 0 < variance < math.inf and math.isfinite(value):
+            target, odds = best_snap(value, math.sqrt(variance))
+            found += [(odds - least_odds, k, target), (reach - from_zero[k], k, 0.0)]
+    return [(k, target) for merit, k, target in sorted(found, reverse=True) if merit > 0]

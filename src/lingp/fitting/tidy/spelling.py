@@ -8,7 +8,7 @@ from functools import reduce
 import numpy as np
 
 from lingp.fitting.tidy.algebra import Base, Product, Sum
-from lingp.fitting.tidy.numbers import is_exact, simple
+from lingp.fitting.tidy.numbers import is_exact, nearly_simple, simple
 from lingp.program.builder import Builder
 
 _LAST: Base = ("z",)  # Factors are ordered by their kind of base: inputs, sums, functions, roots.
@@ -43,6 +43,7 @@ class Speller:
         return node
 
     def _term(self, product: Product, coefficient: float) -> int:
+        product, coefficient = _under_the_root(product, coefficient)
         above, below, needs_sign = self._coefficient(coefficient, is_alone=not product)
         groups: dict[float, list[tuple[Base, float]]] = defaultdict(list)
         for base, exponent in product:
@@ -73,17 +74,22 @@ class Speller:
             if value not in self._parameters:
                 self._parameters[value] = constant(value, fitted=True)
             return [self._parameters[value]], [], False
-        _, numerator, denominator, pi_power, _ = known
+        _, numerator, denominator, pi_power, _, is_root = known
         is_decimal = not pi_power and 10 % denominator == 0 and (numerator > 1 or is_alone)
-        if is_decimal or not self._fractions:
+        if (is_decimal and not is_root) or not self._fractions:
             return [constant(math.copysign(known.value, value))], [], False
-        above = [constant(math.copysign(numerator, value))] if numerator > 1 else []
+        sign = 1.0 if is_root else math.copysign(1.0, value)
+        above = [constant(sign * numerator)] if numerator > 1 else []
         below = [constant(denominator)] if denominator > 1 else []
         if pi_power:
-            pi = constant(math.pi)
-            pi = self._builder.step("sqrt", pi) if pi_power % 1 else pi
-            (above if pi_power > 0 else below).append(self._power(pi, max(abs(pi_power), 1.0)))
-        return above, below, value < 0 and numerator == 1
+            pi = self._power(constant(math.pi), float(abs(pi_power)))
+            (above if pi_power > 0 else below).append(pi)
+        if is_root:
+            above, below = (
+                [self._builder.step("sqrt", self._product(side))] if side else []
+                for side in (above, below)
+            )
+        return above, below, value < 0 and (numerator == 1 or is_root)
 
     def _power(self, node: int, exponent: float) -> int:
         if exponent == 1:
@@ -113,6 +119,19 @@ class Speller:
 def _degree(product: Product) -> float:
     """Polynomials run from their highest power down; other terms keep their order."""
     return product[0][1] if len(product) == 1 and product[0][0][0] == "input" else 1.0
+
+
+def _under_the_root(product: Product, coefficient: float) -> tuple[Product, float]:
+    """√2·√(x/2 + y) becomes √(x + 2y), where that leaves only simple fractions."""
+    known = simple(coefficient)
+    for k, (base, exponent) in enumerate(product if known is None or known.is_root else ()):
+        if base[0] == "sum" and abs(exponent) == 0.5:
+            factor = abs(coefficient) ** (1 / exponent)
+            inner = tuple((part, nearly_simple(c * factor)) for part, c in base[1])
+            if all(is_exact(c) for _, c in inner):
+                root = (("sum", inner), exponent)
+                return (*product[:k], root, *product[k + 1 :]), math.copysign(1.0, coefficient)
+    return product, coefficient
 
 
 def _with_factors_out(total: Sum) -> list[tuple[Product, float]]:
