@@ -19,6 +19,7 @@ def test_operators_go_by_any_common_name_and_may_be_defined():
         ({"operators": [abs]}, "unknown operator"),
         ({"max_size": 0}, "max_size"),
         ({"max_size": 7.5}, "max_size"),
+        ({"forbid": ["exp"]}, "forbid maps an operator to others"),
         ({"forbid": {"exp": ["erf"]}}, "unknown operator 'erf'"),
     ],
 )

@@ -86,6 +86,8 @@ class Grammar:
             raise LingpError("operators is empty: name at least one, or leave it out")
         if max_size is not None and not (isinstance(max_size, int | np.integer) and max_size >= 1):
             raise LingpError(f"max_size must be a whole number from 1 up, not {max_size!r}")
+        if not isinstance(forbid, Mapping | None):
+            raise LingpError("forbid maps an operator to others, such as {'exp': ['exp']}")
         return cls(
             tuple(dict.fromkeys(_operator(name) for name in given if "=" not in str(name))),
             parse_definitions(text for text in given if "=" in str(text)),
