@@ -140,5 +140,5 @@ def test_the_archive_keeps_what_nothing_cheaper_matches():
 
 
 def test_settings_must_be_positive():
-    with pytest.raises(LingpError, match="positive"):
+    with pytest.raises(LingpError, match="chains must be a whole number"):
         AnnealSettings(chains=0)

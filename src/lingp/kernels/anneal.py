@@ -21,6 +21,7 @@ from lingp.kernels.settle import objective, settle
 from lingp.kernels.tape import Record, values_of
 
 _FITTING_STEPS = 6
+_NEUTRAL = 0.05  # A change in log(error) that is worth less cost than this is no change.
 
 
 @kernel
@@ -114,10 +115,10 @@ def _quick_move(chain: Record, fit: Record, limit: float) -> None:
         fit.terms[k], fit.term_count = old, terms
         chain.passes += 1
         reached = objective(chain, error * fit.error / max(fit.squared_error, EXACT), cost)
-        is_the_same = (
-            outside <= INDEPENDENT * squares and cost >= fit.cost and fit.count <= count + 1
-        )
-        if reached < lowest and not is_the_same:
+        # Most moves that would pass only reword the fit, and settling them is the dear part.
+        is_the_same = abs(error - fit.squared_error) <= _NEUTRAL * chain.penalty * fit.squared_error
+        is_the_same |= outside <= INDEPENDENT * squares and fit.count <= count + 1
+        if reached < lowest and not (is_the_same and cost > fit.cost - 0.01):
             place, lowest = k, reached
     fit.spoiled = place < 0
     if place >= 0:
@@ -154,7 +155,7 @@ def _mutate(chain: Record, fit: Record, k: int, is_fitted: bool) -> int:
 
 @helper
 def _fitted_move(chain: Record, fit: Record) -> None:
-    if chance(chain, chain.graft_share):
+    if chance(chain, 0.45):
         graft(chain, fit)
         return
     draw, count = uniform(chain.random), fit.count

@@ -79,7 +79,6 @@ CHAIN = np.dtype(
         ("most_cost", np.float64),
         ("temperature", np.float64),
         ("fitted_share", np.float64),
-        ("graft_share", np.float64),
         ("budget", np.int64),  # In passes over the sample.
         ("passes", np.int64),
         ("candidates", np.int64),

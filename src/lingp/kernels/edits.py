@@ -42,7 +42,7 @@ COMBINE, WRAP, UNWRAP, REPLACE, SWITCH, SHIFT, SCALE, BEND, MODULATE, BLEND, MAC
 
 @helper
 def operand(chain: Record, fit: Record) -> int:
-    """A variable, a step that exists already, or one new step on variables."""
+    """A variable, a step that exists already, or a new step or product of variables."""
     draw = uniform(chain.random)
     if draw < 0.25 and fit.count:
         known = below(chain.random, fit.count)
@@ -50,6 +50,11 @@ def operand(chain: Record, fit: Record) -> int:
             return known
     first = variable(chain, fit)
     if draw < 0.7:
+        return first
+    if draw > 0.96:
+        for _ in range(2 + below(chain.random, 2)):
+            op = MUL if chance(chain, 0.5) else DIV
+            first = step(chain, fit, op, first, variable(chain, fit))
         return first
     menu = from_menu(chain, chain.rules.unary if draw < 0.85 else chain.rules.binary)
     return step(chain, fit, menu, first, first if menu >= NEG else variable(chain, fit))

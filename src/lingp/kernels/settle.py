@@ -3,14 +3,12 @@
 import math
 
 from lingp.kernels.chain_state import EXACT, total_cost
-from lingp.kernels.grow import extremes
 from lingp.kernels.jit import helper, inlined
 from lingp.kernels.marquardt import fit_parameters
-from lingp.kernels.operators import ADD, DIV, NEG, POW, SIN, TAN, VARIABLE
+from lingp.kernels.operators import ADD, NEG
 from lingp.kernels.read_out import find_loners, leave_one_out, read_out, remove_term
-from lingp.kernels.tape import Record, run_nodes, values_of
-
-_LAW = 1e-6  # Only an error below this shows that a pole among the rows is real.
+from lingp.kernels.surcharge import surcharge_of
+from lingp.kernels.tape import Record, run_nodes
 
 
 @inlined
@@ -42,44 +40,12 @@ def settle(chain: Record, fit: Record, steps: int, limit: float) -> float:
         remove_term(fit, spare)
         read_out(chain, fit, spare, True)
     cost = total_cost(chain, fit)
-    fit.surcharge = _price_of_ripples(chain, fit)
-    fit.cost = cost + fit.surcharge
     if not _keeps_the_rules(chain.rules, fit):
         return math.inf
     fit.error = max(leave_one_out(chain, fit), EXACT)
-    reached = objective(chain, fit.error, fit.cost)
-    return math.inf if fit.error > _LAW and _has_pole(fit) else reached
-
-
-@helper
-def _price_of_ripples(chain: Record, fit: Record) -> float:
-    """A wave with many periods can be tuned to hit noise, or to tell whole numbers apart."""
-    total = 0.0
-    for index in range(fit.count):
-        node = fit.nodes[index]
-        if node.mark and SIN <= node.op <= TAN:
-            low, high = extremes(chain, fit, node.a)
-            total += min(3.5 * math.log(max((high - low) / (3 * math.pi), 1.0)), 12.0)
-    return total
-
-
-@helper
-def _has_pole(fit: Record) -> bool:
-    """Whether a divisor changes sign among the rows. Needs live marks."""
-    for index in range(fit.count):
-        node = fit.nodes[index]
-        is_reciprocal = node.op == POW and fit.nodes[node.b].value < 0.0
-        if node.mark and (node.op == DIV or is_reciprocal):
-            divisor, positives = (
-                values_of(fit.tape, fit.nodes, node.a if is_reciprocal else node.b),
-                0,
-            )
-            is_input = fit.nodes[node.a if is_reciprocal else node.b].op == VARIABLE
-            for i in range(fit.tape.rows):
-                positives += divisor[i] > 0.0
-            if 0 < positives < fit.tape.rows and not (is_input and fit.error < 0.3):
-                return True
-    return False
+    fit.surcharge = surcharge_of(fit, chain.real_rows)
+    fit.cost = cost + fit.surcharge
+    return objective(chain, fit.error, fit.cost) if fit.cost < math.inf else math.inf
 
 
 @helper

@@ -13,6 +13,8 @@ from lingp.capacity import penalty_factor
 from lingp.kernels.cost import REUSE
 from lingp.kernels.operators import CONSTANT, OPERATORS, PARAMETER, VARIABLE
 
+_GUARD = 110.0  # See `capacity`.
+
 
 def price_list(columns: int) -> np.ndarray:
     prices = np.zeros(REUSE + 1)
@@ -23,13 +25,17 @@ def price_list(columns: int) -> np.ndarray:
     return prices
 
 
-def capacity(cost: float, rows: float) -> float:
-    """Vapnik's h. On few rows the search can fit far more noise for a given cost than on many."""
-    return cost * max(1.2 * (60 / max(rows, 60)) ** 0.29, 0.25)
+def capacity(cost: float, rows: float, guard: float) -> float:
+    """Vapnik's h. The root makes the factor's logarithm nearly linear in cost / rows.
+
+    That is how the search's power to fit noise grows. Real noise is uneven, which on few rows
+    misleads more, so there a unit of cost counts as guard / rows at least.
+    """
+    return cost * min(max(math.sqrt(cost / rows), guard / rows), 1.2)
 
 
 @lru_cache(maxsize=4096)
-def log_penalty(selection: str, cost: float, rows: float) -> float:
+def log_penalty(selection: str, cost: float, rows: float, guard: float = _GUARD) -> float:
     """The logarithm of the factor on the error. A hold-out search is steered as SRM would be.
 
     The factors turn infinite as h nears the rows, which would refuse Kepler's law on six planets.
@@ -38,7 +44,8 @@ def log_penalty(selection: str, cost: float, rows: float) -> float:
     """
     if selection == "erm":
         return 0.0
-    h, rule = capacity(cost, rows), "srm" if selection == "holdout" else selection
+    rule = "srm" if selection == "holdout" else selection
+    h = capacity(cost, rows, guard) if rule == "srm" else cost
     beyond = max(h - 0.4 * rows, 0.0)
     step = 25.0 if cost > rows else 0.0
     return math.log(penalty_factor(rule, h - beyond, max(rows, 2))) + 8 * beyond / rows + step

@@ -46,7 +46,6 @@ class Walk(NamedTuple):
     temperature: float = 0.0
     work: float = 0.0
     fitted_share: float = 0.0
-    graft_share: float = 0.0
     most_cost: float = 1e9
 
 
@@ -61,6 +60,7 @@ class Bench:
         self._best = _on_demand(_MOST_COST, GENOME)
         self._memory = np.zeros(0)
         self._sample: Sample | None = None
+        self._room = 0
         self.work = self.candidates = 0
 
     @classmethod
@@ -96,12 +96,13 @@ class Bench:
         if len(start.nodes) > MAX_NODES or len(start.terms) > MAX_TERMS:
             return False
         chain, seed = self._chain, self._fits[1]
-        if sample is not self._sample:
-            self._lay_out(sample)
+        room = MAX_NODES if walk.work else len(start.nodes)  # Only a walk adds nodes.
+        if sample is not self._sample or room != self._room:
+            self._lay_out(sample, room)
         seed["count"], seed["term_count"] = len(start.nodes), len(start.terms)
         seed["nodes"][: len(start.nodes)], seed["terms"][: len(start.terms)] = start[:2]
         pass_work = sample.table.shape[1] + _ROWS_PER_CALL
-        for name in ("penalty", "temperature", "fitted_share", "graft_share", "most_cost"):
+        for name in ("penalty", "temperature", "fitted_share", "most_cost"):
             chain[name] = getattr(walk, name)
         chain["budget"], chain["passes"], chain["candidates"] = walk.work // pass_work, 0, 0
         is_defined = anneal(chain, self._fits, self._best)
@@ -109,25 +110,24 @@ class Bench:
         self.candidates += int(chain["candidates"])
         return is_defined
 
-    def _lay_out(self, sample: Sample) -> None:
+    def _lay_out(self, sample: Sample, room: int) -> None:
+        """The chain gets its scratch and adjoints; each fit its values, basis and residuals."""
         chain, n, outputs = self._chain, sample.table.shape[1], len(sample.centre)
         self._sample, columns = None, len(sample.table) - outputs - 1
-        per_fit = MAX_NODES + MAX_BASIS + outputs
-        needed = (2 * per_fit + MAX_NODES + 3) * n
+        shared, per_fit = 3 + room, room + MAX_BASIS + outputs
+        needed = (shared + 2 * per_fit) * n
         if self._memory.size < needed:
             self._memory = _on_demand(needed, np.dtype(float))
-        inputs, first, row = sample.table.ctypes.data, self._memory.ctypes.data, 8 * n
-        adjoints = first + 2 * per_fit * row
-        scratch = adjoints + MAX_NODES * row
+        inputs, scratch, row = sample.table.ctypes.data, self._memory.ctypes.data, 8 * n
         chain["columns"], chain["outputs"], chain["real_rows"] = columns, outputs, sample.rows
         chain["targets"], chain["scratch"] = inputs + columns * row, scratch
         for k, fit in enumerate(self._fits):
-            values = first + k * per_fit * row
-            fit["tape"] = n, inputs, values, adjoints, scratch + 2 * row
-            fit["basis"] = values + MAX_NODES * row
-            fit["residuals"] = values + (MAX_NODES + MAX_BASIS) * row
-            self._memory[(k * per_fit + MAX_NODES) * n :][:n] = sample.table[-1]
-        self._sample = sample
+            values = scratch + (shared + k * per_fit) * row
+            fit["tape"] = n, inputs, values, scratch + 3 * row, scratch + 2 * row
+            fit["basis"] = values + room * row
+            fit["residuals"] = values + (room + MAX_BASIS) * row
+            self._memory[(shared + k * per_fit + room) * n :][:n] = sample.table[-1]
+        self._sample, self._room = sample, room
 
 
 def _on_demand(count: int, dtype: np.dtype) -> np.ndarray:

@@ -21,8 +21,8 @@ class Task(NamedTuple):
     view: int
     own: Archive  # The view's.
     main: Archive  # The plain view's.
-    favourite: Genome  # The member of `own` that selection would choose now.
-    slope: float  # Of selection's log penalty in the cost, there.
+    favourite: Genome  # The member of `own` with the best score now.
+    slope: float  # Of the score in the cost, there.
     work: float
 
 

@@ -10,8 +10,18 @@ from lingp.search.annealing.bench import Walk
 from lingp.search.annealing.genome import Genome, joined
 
 _LAW_COST = 17.0  # The typical cap on the cost of a chain that seeks a law.
-_TYPICAL_WORK = 1e8
 _FEWEST_ROWS, _MOST_ROWS = 96, 4096
+
+
+class _Style(NamedTuple):
+    afresh: float  # The chance of starting from nothing.
+    heat: float  # The typical temperature, in units of λ.
+    work: float
+    most_fitted: float  # The largest share of the work that goes to fitted moves.
+
+
+_SEEKING = _Style(afresh=0.55, heat=1.5, work=1e8, most_fitted=0.45)
+_REFINING = _Style(afresh=0.2, heat=0.5, work=2e8, most_fitted=0.35)
 
 
 class Plan(NamedTuple):
@@ -30,29 +40,29 @@ def draw_plan(
     work_left: float,
     random: np.random.Generator,
 ) -> Plan:
-    """`slope` is that of selection's log penalty, and `least_error` the lowest in any view.
+    """`slope` is that of the score in the cost, and `least_error` the lowest in any view.
 
     On smooth data a longer formula always fits better, and the short law is lost among them. So the
     less noise there seems to be, the more chains start afresh under a low cap on the cost.
     """
-    seeks_law = random.random() < (
-        0.9 if least_error < 1e-4 else 0.6 if least_error < 0.1 else 0.25
-    )
-    most_cost, afresh, heat = 1.3 * favourite.cost + 10, 0.2, 1.0
+    law_share = 0.9 if least_error < 1e-4 else 0.6 if least_error < 0.1 else 0.25
+    seeks_law = random.random() < law_share
+    style, most_cost = _REFINING, 1.3 * favourite.cost + 15
     if seeks_law:
-        most_cost, afresh, heat = _LAW_COST * random.lognormal(0, 0.28), 0.55, 1.5
+        style, most_cost = _SEEKING, _LAW_COST * random.lognormal(0, 0.28)
         favourite = holder(archive, min(most_cost, favourite.cost))
-    parent = archive[0] if random.random() < afresh else _parent(archive, favourite, random)
+    parent = archive[0] if random.random() < style.afresh else _parent(archive, favourite, random)
     start = joined(parent, _parent(archive, favourite, random)) if random.random() < 0.2 else parent
     needed = _rows_needed(parent, favourite, random)
     rows = needed if needed < 0.7 * rows else rows
     penalty = _penalty(favourite, slope, rows, random)
+    if seeks_law and least_error < 1e-3:
+        penalty *= 2  # On precise data even one more term of a series gains a lot.
     walk = Walk(
         penalty,
-        temperature=penalty * heat * random.lognormal(0, 0.6),
-        work=min(work_left, _TYPICAL_WORK * random.lognormal(0, 0.7) * (1 if seeks_law else 2)),
-        fitted_share=random.uniform(0, 0.75 if seeks_law else 0.5),
-        graft_share=0.45,
+        temperature=penalty * style.heat * random.lognormal(0, 0.6),
+        work=min(work_left, style.work * random.lognormal(0, 0.7)),
+        fitted_share=random.uniform(0, style.most_fitted),
         most_cost=most_cost,
     )
     return Plan(parent, start, rows, walk)
@@ -72,7 +82,7 @@ def _rows_needed(parent: Genome, favourite: Genome, random: np.random.Generator)
 
 
 def _penalty(favourite: Genome, slope: float, rows: int, random: np.random.Generator) -> float:
-    """λ lies between selection's own slope and the archive's mean one, which is steep for laws."""
+    """λ lies between the score's own slope and the archive's mean one, which is steep for laws."""
     steepest = -math.log(max(favourite.error, 1e-4)) / max(favourite.cost, 10)
     least = max(0.5 * slope, 1 / rows, 0.05 * steepest)
     most = max(0.7 * steepest, 3 * least)

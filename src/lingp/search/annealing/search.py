@@ -4,11 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import starmap
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from lingp.errors import LingpError
+from lingp.errors import LingpError, whole_number
 from lingp.kernels.chain_state import EXACT, MAX_OUTPUTS
 from lingp.kernels.rng import new_state
 from lingp.program.builder import Builder
@@ -30,6 +31,8 @@ from lingp.workers import Workers
 _WORK_PER_EFFORT = 6e10
 _TASK_WORK = 2.5e8
 _FRESH_ROWS = 50_000
+# Less wary than selection, so that chains cross the poor formulas before a long, true one.
+_GUARD = 35.0
 
 
 @dataclass(frozen=True)
@@ -45,8 +48,10 @@ class AnnealSettings:
     judged_rows: int = 12_000
 
     def __post_init__(self) -> None:
-        if not (self.chains >= 1 and self.chain_work > 0 and self.judged_rows >= 2):
-            raise LingpError("chains, chain_work and judged_rows must be positive")
+        whole_number("chains", self.chains, 1, 10**6)
+        whole_number("judged_rows", self.judged_rows, 2, 10**12)
+        if not (isinstance(self.chain_work, Real) and 0 < self.chain_work < math.inf):
+            raise LingpError(f"chain_work must be a positive number, not {self.chain_work!r}")
 
     def start(
         self,
@@ -166,8 +171,8 @@ class Annealing:
     def _tasks(self) -> list[Task]:
         state, settings = self.state, self._settings
         random = np.random.default_rng((self._seed, state.rounds))
-        # Rounds start short, so that an easy law is found at once, and grow in a long run.
-        growth = min((state.rounds + 1) / 16, max(1.0, state.rounds / 50), 4.0)
+        # Rounds start short, so that an easy law is found at once. Long ones waste less waiting.
+        growth = min((state.rounds + 1) / 16, 4.0)
         work = settings.chain_work * _TASK_WORK * growth
         favourites = [self._favourite(archive) for archive in state.archives]
         tasks = []
@@ -186,7 +191,7 @@ class Annealing:
         first = self.state.rounds * chains
         ranks = np.argsort(np.argsort(self.state.merits[1:], kind="stable"))
         shares = np.append(0.0, 1.0 / (1.0 + ranks))
-        shares[0] = 0.6 * shares.sum() or 1.0
+        shares[0] = 2 * shares.sum() or 1.0
         drawn = random.choice(count, chains, p=shares / shares.sum()).tolist()
         return [first + k if first + k < count else view for k, view in enumerate(drawn)]
 
@@ -194,4 +199,4 @@ class Annealing:
         return min(archive, key=lambda genome: self._score(genome.error, genome.cost))
 
     def _score(self, error: float, cost: float) -> float:
-        return math.log(max(error, EXACT)) + log_penalty(self._selection, cost, self._rows)
+        return math.log(max(error, EXACT)) + log_penalty(self._selection, cost, self._rows, _GUARD)

@@ -1,0 +1,54 @@
+"""The part of a program's cost that depends on the data: ripples and spikes can single out rows."""
+
+import math
+
+from lingp.kernels.jit import helper, summing
+from lingp.kernels.memory import Row
+from lingp.kernels.operators import DIV, POW, SIN, TAN, VARIABLE
+from lingp.kernels.tape import Record, values_of
+
+# Shares of the target's variance that a program leaves unexplained.
+_LAW = 1e-6  # Only below this is a pole among the rows real.
+_QUIET, _NOISY = 0.03, 0.1
+
+
+@helper
+def surcharge_of(fit: Record, rows: int) -> float:
+    """Infinite if a divisor changes sign among the rows. Needs live marks."""
+    tape, nodes, error, total = fit.tape, fit.nodes, fit.error, 0.0
+    for index in range(fit.count):
+        node = nodes[index]
+        is_reciprocal = node.op == POW and nodes[node.b].value < 0.0
+        if node.mark and SIN <= node.op <= TAN:
+            total += _price_of_ripples(values_of(tape, nodes, node.a), rows)
+        elif node.mark and (node.op == DIV or is_reciprocal) and error > _LAW:
+            divisor = node.a if is_reciprocal else node.b
+            values, positives = values_of(tape, nodes, divisor), 0
+            for i in range(rows):
+                positives += values[i] > 0.0
+            if 0 < positives < rows and not (nodes[divisor].op == VARIABLE and error < 0.3):
+                return math.inf
+            if error > _QUIET:
+                total += _price_of_spikes(values, rows) * min(error / _NOISY, 1.0)
+    return total
+
+
+@helper
+def _price_of_ripples(angles: Row, rows: int) -> float:
+    """A wave with many periods can be tuned to hit noise, or to tell whole numbers apart."""
+    low, high = angles[0], angles[0]
+    for i in range(min(rows, 64)):
+        low, high = min(low, angles[i]), max(high, angles[i])
+    return min(3.5 * math.log(max((high - low) / (3 * math.pi), 1.0)), 12.0)
+
+
+@summing
+def _price_of_spikes(divisors: Row, rows: int) -> float:
+    """By the share of the rows that carry the reciprocal, counted as Kish counts weights."""
+    total, squares = 0.0, 0.0
+    for i in range(rows):
+        size = abs(divisors[0] / divisors[i])
+        total += size
+        squares += size * size
+    spread = rows * squares / total**2
+    return 5.0 * math.log(spread) if spread < 7.4 else 10.0
