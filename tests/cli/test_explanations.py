@@ -77,7 +77,8 @@ def test_a_saved_formula_is_explained(run, change, words, has_errors):
 
 def test_the_shrunk_linear_formula_is_marked_in_the_model(run, write):
     X = RANDOM.normal(size=(8, 60))
-    write("data.csv", **dict(zip("abcdefgh", X, strict=True)), y=X.sum(axis=0) + NOISE[:60])
+    y = np.linspace(0.53, 0.91, 8) @ X + NOISE[:60]
+    write("data.csv", **dict(zip("abcdefgh", X, strict=True)), y=y)
     run(FIT, "--folds", 0, "--out", "m.json")
     assert [len(m.columns) for m in load("m.json").front if m.shrinkage] == [8]
 

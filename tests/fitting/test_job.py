@@ -85,6 +85,21 @@ def test_a_noisy_line_nearly_always_gives_a_line():
     assert lines >= 9
 
 
+def test_a_quiet_line_takes_on_no_spare_column():
+    for X, noise in small_tables(5, 8):
+        model = fit(X, 2.37 * X[:, 0] + 5.21 + 0.1 * noise, effort=0.01).model_
+        assert model.program.variables == ("x0",)
+
+
+def test_many_weak_effects_give_the_shrunk_formula_without_the_idle_inputs():
+    rng = np.random.default_rng(0)
+    X, noise = rng.normal(size=(80, 12)), rng.normal(size=80)
+    noise -= X @ np.linalg.lstsq(X, noise)[0]  # So that the last four explain nothing by chance.
+    model = fit(X, X[:, :8] @ np.linspace(0.23, 0.41, 8) + 0.7 * noise).model_
+    assert model.shrinkage > 0
+    assert model.program.variables == tuple(f"x{k}" for k in range(8))
+
+
 def test_pi_is_shown_and_a_measured_constant_is_kept():
     assert str(fit(X, x0 * x1 / (2 * np.pi * x2)).model_) == "x0*x1/(2*pi*x2)"
     assert str(fit(X, 5.03 * x0).model_) == "5.03*x0"

@@ -28,7 +28,8 @@ from lingp.search.annealing.genome import extended
 
 # Shares of the variance that a formula leaves unexplained.
 _EXACT_SHARE, _PRECISE_SHARE, _QUIET_SHARE = 1e-10, 1e-3, 0.02
-_NEAR_MISS = 6.0  # The cost of a sum that nears a singularity, which often serves a few rows only.
+# What a bound adds to the cost. A sum near a singularity often serves a few rows only.
+_BOUND, _BOUND_ON_A_SUM = 1.0, 7.0
 _ANYTHING = (-1e150, 1e150)
 
 
@@ -87,19 +88,20 @@ def _bounded(desk: Desk, draft: Draft, seen: list[Interval], box: list[Interval]
     """Bound operands that could leave their domain in the box, and outputs that could go far."""
     rows: list[tuple[int, int, int, float]] = []
     spans: list[Interval] = []
+    prices: list[float] = []
 
     def add(op: int, a: int, b: int, value: float, span: Interval) -> int:
         rows.append((op, a, b, value))
         spans.append(span)
         return len(rows) - 1
 
-    def bound(node: int, op: int, edge: float, slack: float) -> int:
+    def bound(node: int, op: int, edge: float, slack: float, price: float = _BOUND) -> int:
+        prices.append(price)
         edge = _outwards(edge, slack, ROUND_FLOOR if op == MAX else ROUND_CEILING)
         span = OPERATORS[NAME_OF[op]].interval(spans[node], (edge, edge))
         return add(op, node, add(CONSTANT, 0, 0, edge, (edge, edge)), 0.0, span)
 
     places: list[int] = []
-    cost = draft.cost
     for op, a, b, value in draft.nodes[["op", "a", "b", "value"]].tolist():
         if op < ADD:
             places.append(add(op, a, b, value, box[a] if op == VARIABLE else (value, value)))
@@ -107,11 +109,12 @@ def _bounded(desk: Desk, draft: Draft, seen: list[Interval], box: list[Interval]
         operands = [places[a], places[b]][: OPERATORS[NAME_OF[op]].arity]
         side, (low, high) = int(op == DIV), seen[b if op == DIV else a]
         is_sum = draft.nodes["op"][b if op == DIV else a] in (ADD, SUB)
-        cost += _NEAR_MISS * (is_sum and _span(op, [spans[x] for x in operands]) is None)
+        price = _BOUND_ON_A_SUM if is_sum else _BOUND
         limits = [(MAX, low), (MIN, high)][:: 1 if high > 0 else -1]
         for limit, edge in limits:
             if _span(op, [spans[x] for x in operands]) is None:
-                operands[side] = bound(operands[side], limit, edge, min(high - low, abs(edge)))
+                slack = min(high - low, abs(edge))
+                operands[side] = bound(operands[side], limit, edge, slack, price)
         span = _span(op, [spans[x] for x in operands]) or _ANYTHING
         places.append(add(op, operands[0], operands[-1], 0.0, span))
 
@@ -124,7 +127,7 @@ def _bounded(desk: Desk, draft: Draft, seen: list[Interval], box: list[Interval]
             outputs[k] = bound(outputs[k], MAX, low, high - low)
         if spans[outputs[k]][1] > high + reach:
             outputs[k] = bound(outputs[k], MIN, high, high - low)
-    return Draft(extended(draft.nodes[:0], rows), outputs, draft.fit, cost)
+    return Draft(extended(draft.nodes[:0], rows), outputs, draft.fit, draft.cost + sum(prices))
 
 
 def _span(op: int, operands: list[Interval]) -> Interval | None:

@@ -14,7 +14,7 @@ from lingp.fitting.forms import fit_form
 from lingp.fitting.interruption import Interruption, watching_for_ctrl_c
 from lingp.fitting.outcome import Formula, Outcome, Progress
 from lingp.fitting.rounds import run_rounds
-from lingp.fitting.selection import arrange, scored_on, shortlist
+from lingp.fitting.selection import arrange, rung_after, scored_on, shortlist
 from lingp.fitting.settings import Settings
 from lingp.fitting.shrinkage import shrunk_linear
 from lingp.model.provenance import row_hashes
@@ -97,7 +97,7 @@ def _finished(
     errors = dict(front)
     scores = {
         program: desk.score(errors[program], desk.cost(*desk.nodes_of(program)))
-        for program in shortlist(desk, front)
+        for program in shortlist(desk, front, rung_after(search.effort))
     }
     first = [_constant(finisher), min(scores, key=scores.__getitem__)]
     # Starting with the largest keeps all threads busy to the end; the smallest are done soonest.

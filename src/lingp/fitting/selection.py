@@ -13,19 +13,23 @@ from lingp.search.losses import Loss
 from lingp.search.problem import Problem
 
 _CONTENDERS = 5
-_RUNG = 1.25  # Other members are kept where their cost has grown by this factor.
 
 
-def shortlist(desk: Desk, front: Sequence[tuple[Program, float]]) -> list[Program]:
+def rung_after(effort: float) -> float:
+    """The growth in cost from one finished member to the next. A longer search affords more."""
+    return 1.08 + 0.06 / (effort + 0.07)
+
+
+def shortlist(desk: Desk, front: Sequence[tuple[Program, float]], rung: float) -> list[Program]:
     """The best by score, and a ladder of sizes that ends a little beyond them."""
     costs = [desk.cost(*desk.nodes_of(program)) for program, _ in front]
     scores = [desk.score(error, cost) for (_, error), cost in zip(front, costs, strict=True)]
     ranked = np.argsort(scores, kind="stable").tolist()
-    kept, rung = set(ranked[:_CONTENDERS]), 0.0
+    kept, next_cost = set(ranked[:_CONTENDERS]), 0.0
     for index, cost in enumerate(costs):
-        if cost >= rung and (cost <= 2 * costs[ranked[0]] + 15 or index == 0):
+        if cost >= next_cost and (cost <= 2 * costs[ranked[0]] + 15 or index == 0):
             kept.add(index)
-            rung = min(_RUNG * cost, cost + 1) if cost < 10 else _RUNG * cost
+            next_cost = min(rung * cost, cost + 1) if cost < 10 else rung * cost
     return [front[index][0] for index in sorted(kept)]
 
 

@@ -6,19 +6,28 @@ No search chose its form, so it is charged only for its effective number of cons
 import math
 from collections import Counter
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
+from itertools import compress
 
 import numpy as np
 
 from lingp.fitting.finishing import Finisher
 from lingp.fitting.outcome import Formula
+from lingp.fitting.tidy.draft import Desk, Draft
+from lingp.fitting.tidy.estimate import Estimate
 from lingp.program.builder import Builder
 from lingp.program.program import Program, Step
+from lingp.search.newton import parameters_of
 
 _MOST_CONSTANTS = 200
 _ROWS_PER_CONSTANT = 100  # With more rows than this, shrinking gains nothing.
 _STRENGTHS = (300, 100, 30, 10, 3, 1, 0.3, 0.1, 0.01)  # In rows' worth of evidence.
+_CONSTANT_COST = 1.5
 _LEAST_COST = 3.5  # That of a line, so that a faint trend in noise does not beat the constant.
+_DROPPED = 1.5  # Squared standard errors per output that leaving inputs out may cost in all.
+# In rows' worth of error: the lead needed, and what a search gains on noise per unit of cost.
+_MARGIN, _FLATTERY = 7.0, 3.0
+_NOISY = 0.2  # A share of the variance. With less noise the search's terms are more often real.
 _NEARLY_EXACT = 1e-3  # The search's own sparse line is the better account of such a table.
 
 
@@ -28,14 +37,8 @@ def shrunk_linear(finisher: Finisher, names: tuple[str, ...], rival: Formula) ->
     count = len(names) * len(desk.sample.Y)
     if len(names) < 2 or count > _MOST_CONSTANTS or desk.rows > _ROWS_PER_CONSTANT * count:
         return None
-    builder, outputs = Builder(desk.sample.names), []
-    inputs = [builder.variable(name) for name in names]
-    for centre in desk.loss.best_constant(desk.sample).flat:
-        terms = [builder.step("*", builder.constant(0.0, fitted=True), x) for x in inputs]
-        terms.append(builder.constant(centre, fitted=True))
-        outputs.append(reduce(lambda a, b: builder.step("+", a, b), terms))
-
-    draft, best, least = desk.draft(builder.nodes(), outputs, 0), None, math.inf
+    everything = np.ones((len(desk.sample.Y), len(names) + 1), bool)
+    draft, best, least = _linear(desk, names, everything), None, math.inf
     for strength in _STRENGTHS:
         draft = desk.draft(draft.nodes, draft.outputs, 6, strength)
         expected = draft.fit.error * finisher.inflation(draft)
@@ -46,21 +49,57 @@ def shrunk_linear(finisher: Finisher, names: tuple[str, ...], rival: Formula) ->
         return None
     draft, strength = best
     ridge = desk.ridge(draft.nodes, draft.outputs, strength)
-    freedom = np.sum(1 - ridge * draft.fit.covariance().diagonal())
-    draft = draft._replace(cost=_LEAST_COST + 0.75 * freedom)
-    formula = finisher.formula(finisher.polished(draft), finisher.inflation(draft))
-    # The rival's leave-one-out error flatters it. If this one's is clearly lower still, it wins.
-    as_variance, margin = desk.loss.as_variance, 1.5 if rival.program.variables else 7.0
-    ratio = (
-        as_variance(formula.expected)
-        / as_variance(rival.expected + desk.floor)
-        * (1 + margin / desk.rows)
-    )
-    score = min(formula.score, ratio * rival.score) if 0 < ratio < 1 else formula.score
+    cost = _LEAST_COST + 0.75 * np.sum(1 - ridge * draft.fit.covariance().diagonal())
+    kept = _weighty(desk, draft).reshape(everything.shape)
+    if not kept[:, :-1].any():
+        return None
+    sparse = _linear(desk, names, kept)
+    sparse = desk.draft(sparse.nodes, sparse.outputs, 20, strength)._replace(cost=cost)
+    # Leaving inputs out flatters the leave-one-out error, so the whole formula's stands for it.
+    formula = finisher.formula(finisher.polished(sparse), least / sparse.fit.error)
     formula = replace(
-        formula, program=_with_minus_signs(formula.program), score=score, shrinkage=strength
+        formula,
+        program=_with_minus_signs(formula.program),
+        score=_score_against(desk, formula, rival),
+        shrinkage=strength,
     )
     return formula if desk.grammar.admits(formula.program) else None
+
+
+def _linear(desk: Desk, names: tuple[str, ...], kept: np.ndarray) -> Draft:
+    """Not yet fitted. `kept` has a row per output: a flag for each input, then the intercept's."""
+    builder, outputs = Builder(desk.sample.names), []
+    for centre, flags in zip(desk.loss.best_constant(desk.sample).flat, kept, strict=True):
+        terms = [
+            builder.step("*", builder.constant(0.0, fitted=True), builder.variable(name))
+            for name in compress(names, flags)
+        ]
+        terms += [builder.constant(centre, fitted=True)] if flags[-1] else []
+        outputs.append(reduce(partial(builder.step, "+"), terms or [builder.constant(0.0)]))
+    return desk.draft(builder.nodes(), outputs, 0)
+
+
+def _weighty(desk: Desk, draft: Draft) -> np.ndarray:
+    """Which constants stay, when those go that together hardly change the predictions."""
+    noise = desk.loss.dispersion(draft.fit.error) / desk.rows
+    values = draft.nodes["value"][parameters_of(draft.nodes)]
+    estimate = Estimate(values, draft.fit.covariance() * noise)
+    allowance = _DROPPED * len(draft.outputs)
+    while (losses := estimate.squared_deviations()).min() < allowance:
+        estimate, allowance = estimate.given(int(losses.argmin()), 0.0), allowance - losses.min()
+    return np.isin(np.arange(len(values)), estimate.fixed, invert=True)
+
+
+def _score_against(desk: Desk, formula: Formula, rival: Formula) -> float:
+    """The search flattered the rival's leave-one-out error. A formula that comes near it wins."""
+    if desk.selection != "srm":
+        return formula.score
+    searched = max(desk.cost(*desk.nodes_of(rival.program)) - _CONSTANT_COST, 0.0)
+    noisiness = min(rival.expected / desk.constant_error / _NOISY, 1.0)
+    margin = _MARGIN - _FLATTERY * searched * noisiness
+    ours, theirs = (desk.loss.as_variance(f.expected + desk.floor) for f in (formula, rival))
+    ratio = ours / theirs * math.exp(min(margin / desk.rows, 9.0))
+    return min(formula.score, ratio * rival.score) if 0 < ratio < 1 else formula.score
 
 
 def _with_minus_signs(program: Program) -> Program:

@@ -34,7 +34,7 @@ class Desk:
         self, sample: Problem, rows: float, loss: Loss, grammar: Grammar, selection: str
     ) -> None:
         self.sample, self.rows, self.loss, self.grammar = sample, rows, loss, grammar
-        self._selection, self._prices = selection, price_list(len(sample.X))
+        self.selection, self._prices = selection, price_list(len(sample.X))
         self.constant_error = loss.mean(sample, loss.best_constant(sample))
         # Below this, errors are rounding. The second part counts when the target has an offset.
         self.floor = EXACT * self.constant_error + 1e-30 * loss.mean(sample, 0 * sample.Y) + 1e-300
@@ -86,7 +86,7 @@ class Desk:
 
     def score(self, error: float, cost: float) -> float:
         """The logarithm of the penalised error."""
-        penalty = log_penalty(self._selection, cost, self.rows)
+        penalty = log_penalty(self.selection, cost, self.rows)
         return math.log(max(self.loss.as_variance(error), self.floor)) + penalty
 
     def program(self, nodes: np.ndarray, outputs: Sequence[int]) -> Program:
