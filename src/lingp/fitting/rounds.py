@@ -1,5 +1,6 @@
 """Running a search's rounds until its budget is spent."""
 
+import math
 import time
 from collections.abc import Callable
 
@@ -7,6 +8,7 @@ from lingp.fitting.checkpoint import Checkpoint
 from lingp.fitting.finishing import SAMPLE_ROWS
 from lingp.fitting.interruption import Interruption
 from lingp.fitting.outcome import Progress
+from lingp.fitting.selection import rung_after
 from lingp.fitting.settings import Settings
 from lingp.search.protocol import Search
 from lingp.workers import thread_count, workers_at
@@ -27,7 +29,7 @@ def run_rounds(
     def fraction(round_seconds: float) -> float:
         if settings.max_time is None:
             return search.effort / settings.effort
-        reserve = _finishing_seconds(search, rows, settings) + 0.5 * round_seconds
+        reserve = _finishing_seconds(search, rows, settings) + round_seconds
         spent = time.monotonic() - began + min(reserve, settings.max_time / 2)
         return spent / settings.max_time
 
@@ -53,6 +55,6 @@ def run_rounds(
 
 def _finishing_seconds(search: Search, rows: int, settings: Settings) -> float:
     """A rough forecast, so that a time limit covers the final refit too."""
-    nodes = 8 * search.typical_size
-    per_row = 7e-9 / thread_count(settings.n_jobs)
-    return nodes * (1e-4 + 2e-8 * min(rows, SAMPLE_ROWS) + per_row * rows)
+    nodes = 3 / math.log(rung_after(search.effort)) * search.typical_size
+    per_row = 5e-9 / thread_count(settings.n_jobs)
+    return nodes * (1e-4 + 1e-8 * min(rows, SAMPLE_ROWS) + per_row * rows)
