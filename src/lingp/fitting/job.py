@@ -14,7 +14,7 @@ from lingp.fitting.forms import fit_form
 from lingp.fitting.interruption import Interruption, watching_for_ctrl_c
 from lingp.fitting.outcome import Formula, Outcome, Progress
 from lingp.fitting.rounds import run_rounds
-from lingp.fitting.selection import arrange, rung_after, scored_on, shortlist
+from lingp.fitting.selection import arrange, rung_after, scored_on, shortlist, with_close_calls_tied
 from lingp.fitting.settings import Settings
 from lingp.fitting.shrinkage import shrunk_linear
 from lingp.model.provenance import row_hashes
@@ -67,6 +67,7 @@ def find_formulas(
         if formulas and not interruption.is_overdue():
             rival = min(formulas, key=lambda formula: formula.score)
             formulas += filter(None, [shrunk_linear(finisher, useful.names, rival)])
+            formulas = with_close_calls_tied(finisher.desk, formulas)
         if held_out is not None:
             scored = (scored_on(formula, held_out, finisher.desk.loss) for formula in formulas)
             formulas = [refit_formula(formula, everything) for formula in scored]

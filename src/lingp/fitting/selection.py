@@ -13,6 +13,8 @@ from lingp.search.losses import Loss
 from lingp.search.problem import Problem
 
 _CONTENDERS = 5
+_CLEAR_LEAD = 1.5  # In standard errors. One that comes from k rows alone is √k at most.
+_PLAIN_LEAD = 3.0  # As a ratio of errors. An exact law may show in a few rows only.
 
 
 def rung_after(effort: float) -> float:
@@ -31,6 +33,29 @@ def shortlist(desk: Desk, front: Sequence[tuple[Program, float]], rung: float) -
             kept.add(index)
             next_cost = min(rung * cost, cost + 1) if cost < 10 else rung * cost
     return [front[index][0] for index in sorted(kept)]
+
+
+def with_close_calls_tied(desk: Desk, formulas: Sequence[Formula]) -> list[Formula]:
+    """A smaller formula shares the best score unless it is clearly behind, row by row."""
+    best = min(formulas, key=lambda formula: formula.score)
+    if desk.selection != "srm" or best.shrinkage or not 0 < best.expected < math.inf:
+        return list(formulas)
+    sample, weights = desk.sample, desk.sample.weights
+
+    def losses(formula: Formula) -> np.ndarray:
+        of_rows = desk.loss.of_rows(sample.Y, sample.outputs_of(formula.program))
+        return of_rows * formula.expected / (np.average(of_rows, weights=weights) + desk.floor)
+
+    def is_close(formula: Formula) -> bool:
+        is_smaller = formula.program.variables and formula.program.size < best.program.size
+        if not (is_smaller and formula.expected < _PLAIN_LEAD * best.expected):
+            return False
+        variance = np.cov(losses(formula) - losses(best), aweights=weights, ddof=0)
+        return formula.expected - best.expected < _CLEAR_LEAD * math.sqrt(variance / desk.rows)
+
+    return [
+        replace(f, score=best.score) if f.score < math.inf and is_close(f) else f for f in formulas
+    ]
 
 
 def scored_on(formula: Formula, held_out: Problem, loss: Loss) -> Formula:
