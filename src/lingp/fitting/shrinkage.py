@@ -24,7 +24,7 @@ _ROWS_PER_CONSTANT = 100  # With more rows than this, shrinking gains nothing.
 _STRENGTHS = (300, 100, 30, 10, 3, 1, 0.3, 0.1, 0.01)  # In rows' worth of evidence.
 _CONSTANT_COST = 1.5
 _LEAST_COST = 3.5  # That of a line, so that a faint trend in noise does not beat the constant.
-_DROPPED = 1.5  # Squared standard errors per output that leaving inputs out may cost in all.
+_DROPPED = 1.5  # Squared standard errors that leaving inputs out may cost in all.
 # In rows' worth of error: the lead needed, and what a search gains on noise per unit of cost.
 _MARGIN, _FLATTERY = 7.0, 3.0
 _NOISY = 0.2  # A share of the variance. With less noise the search's terms are more often real.
@@ -84,7 +84,7 @@ def _weighty(desk: Desk, draft: Draft) -> np.ndarray:
     noise = desk.loss.dispersion(draft.fit.error) / desk.rows
     values = draft.nodes["value"][parameters_of(draft.nodes)]
     estimate = Estimate(values, draft.fit.covariance() * noise)
-    allowance = _DROPPED * len(draft.outputs)
+    allowance = _DROPPED
     while (losses := estimate.squared_deviations()).min() < allowance:
         estimate, allowance = estimate.given(int(losses.argmin()), 0.0), allowance - losses.min()
     return np.isin(np.arange(len(values)), estimate.fixed, invert=True)
@@ -95,9 +95,9 @@ def _score_against(desk: Desk, formula: Formula, rival: Formula) -> float:
     if desk.selection != "srm":
         return formula.score
     searched = max(desk.cost(*desk.nodes_of(rival.program)) - _CONSTANT_COST, 0.0)
-    noisiness = min(rival.expected / desk.constant_error / _NOISY, 1.0)
-    margin = _MARGIN - _FLATTERY * searched * noisiness
     ours, theirs = (desk.loss.as_variance(f.expected + desk.floor) for f in (formula, rival))
+    noisiness = min(theirs / desk.loss.as_variance(desk.constant_error) / _NOISY, 1.0)
+    margin = _MARGIN - _FLATTERY * searched * noisiness
     ratio = ours / theirs * math.exp(min(margin / desk.rows, 9.0))
     return min(formula.score, ratio * rival.score) if 0 < ratio < 1 else formula.score
 
