@@ -38,9 +38,11 @@ def shortlist(desk: Desk, front: Sequence[tuple[Program, float]], rung: float) -
 def with_close_calls_tied(desk: Desk, formulas: Sequence[Formula]) -> list[Formula]:
     """A smaller formula shares the best score unless it is clearly behind, row by row."""
     best = min(formulas, key=lambda formula: formula.score)
-    if desk.selection != "srm" or best.shrinkage or not 0 < best.expected < math.inf:
-        return list(formulas)
     sample, weights = desk.sample, desk.sample.weights
+    # Between classes, any real lead comes from the few rows near the border.
+    is_open = desk.selection == "srm" and sample.loss != "log" and not best.shrinkage
+    if not (is_open and 0 < best.expected < math.inf):
+        return list(formulas)
 
     def losses(formula: Formula) -> np.ndarray:
         of_rows = desk.loss.of_rows(sample.Y, sample.outputs_of(formula.program))

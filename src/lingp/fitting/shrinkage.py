@@ -26,7 +26,7 @@ _CONSTANT_COST = 1.5
 _LEAST_COST = 3.5  # That of a line, so that a faint trend in noise does not beat the constant.
 _DROPPED = 1.5  # Squared standard errors that leaving inputs out may cost in all.
 # In rows' worth of error: the lead needed, and what a search gains on noise per unit of cost.
-_MARGIN, _FLATTERY = 7.0, 3.0
+_MARGIN, _FLATTERY, _FLATTERY_ON_CLASSES = 7.0, 3.0, 6.0
 _NOISY = 0.2  # A share of the variance. With less noise the search's terms are more often real.
 _NEARLY_EXACT = 1e-3  # The search's own sparse line is the better account of such a table.
 
@@ -97,7 +97,8 @@ def _score_against(desk: Desk, formula: Formula, rival: Formula) -> float:
     searched = max(desk.cost(*desk.nodes_of(rival.program)) - _CONSTANT_COST, 0.0)
     ours, theirs = (desk.loss.as_variance(f.expected + desk.floor) for f in (formula, rival))
     noisiness = min(theirs / desk.loss.as_variance(desk.constant_error) / _NOISY, 1.0)
-    margin = _MARGIN - _FLATTERY * searched * noisiness
+    flattery = _FLATTERY_ON_CLASSES if desk.sample.loss == "log" else _FLATTERY
+    margin = _MARGIN - flattery * searched * noisiness
     ratio = ours / theirs * math.exp(min(margin / desk.rows, 9.0))
     return min(formula.score, ratio * rival.score) if 0 < ratio < 1 else formula.score
 
