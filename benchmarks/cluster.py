@@ -37,7 +37,7 @@ class Metered(Workers):
 
 
 def timed(settings, workers_for, rounds):
-    """Wall and CPU seconds per round, after ten rounds in which chains grow to full length."""
+    """Wall and CPU seconds per round, after ten short rounds that warm the workers up."""
     search = settings.start(friedman(5000), Grammar(), "srm", 0, [])
     with workers_for(search.shared) as workers:
         for _ in range(10):
