@@ -81,7 +81,7 @@ def _run_chain(
         rows = random.choice(whole.rows, plan.rows, replace=False)
         if weights[rows].any():
             sample = sample_of(X[:, rows], targets[:, rows], weights[rows])
-    met = bench.walk(sample, plan.start, plan.walk) or bench.walk(sample, EMPTY, plan.walk)
+    met = bench.walk(sample, plan.parent, plan.walk) or bench.walk(sample, EMPTY, plan.walk)
     promising = _most_promising(met, archive, plan.walk, sample is whole and is_quadratic)
     judged = (arena.judge(bench, genome, task.view, whole, _pruning(task)) for genome in promising)
     return [genome for genome in judged if genome is not None and improves(archive, genome)]

@@ -38,13 +38,3 @@ def extended(nodes: np.ndarray, rows: Sequence[tuple[int, int, int, float]]) -> 
     result[: len(nodes)] = nodes
     result[["op", "a", "b", "value"]][len(nodes) :] = rows or 0
     return result
-
-
-def joined(first: Genome, second: Genome) -> Genome:
-    """A genome with the terms of both."""
-    shift = len(first.nodes)
-    nodes = np.concatenate([first.nodes, second.nodes], dtype=NODE)
-    later = nodes[shift:]
-    later["a"] += shift * (later["op"] >= ADD)
-    later["b"] += shift * (later["op"] >= ADD)
-    return Genome(nodes, np.concatenate([first.terms, second.terms + shift]))

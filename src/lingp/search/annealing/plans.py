@@ -7,7 +7,7 @@ import numpy as np
 
 from lingp.search.annealing.archive import Archive, holder
 from lingp.search.annealing.bench import Walk
-from lingp.search.annealing.genome import Genome, joined
+from lingp.search.annealing.genome import Genome
 
 _LAW_COST = 17.0  # The typical cap on the cost of a chain that seeks a law.
 _FEWEST_ROWS, _MOST_ROWS = 96, 4096
@@ -26,7 +26,6 @@ _REFINING = _Style(afresh=0.2, heat=0.5, work=2e8, most_fitted=0.35)
 
 class Plan(NamedTuple):
     parent: Genome
-    start: Genome  # The parent, or the parent crossed with another.
     rows: int
     walk: Walk
 
@@ -52,7 +51,6 @@ def draw_plan(
         style, most_cost = _SEEKING, _LAW_COST * random.lognormal(0, 0.28)
         favourite = holder(archive, min(most_cost, favourite.cost))
     parent = archive[0] if random.random() < style.afresh else _parent(archive, favourite, random)
-    start = joined(parent, _parent(archive, favourite, random)) if random.random() < 0.2 else parent
     needed = _rows_needed(parent, favourite, random)
     rows = needed if needed < 0.7 * rows else rows
     penalty = _penalty(favourite, slope, rows, random)
@@ -65,7 +63,7 @@ def draw_plan(
         fitted_share=random.uniform(0, style.most_fitted),
         most_cost=most_cost,
     )
-    return Plan(parent, start, rows, walk)
+    return Plan(parent, rows, walk)
 
 
 def _parent(archive: Archive, favourite: Genome, random: np.random.Generator) -> Genome:
