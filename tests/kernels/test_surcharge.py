@@ -42,6 +42,13 @@ def test_a_divisor_pays_by_the_share_of_rows_that_carry_it_unless_the_fit_is_qui
     assert cost("1/x", x) - cost("1/x", x, noise=0.01) == pytest.approx(-5 * np.log(carrying))
 
 
+@pytest.mark.parametrize("offset", [-20, 5, 15, 100])
+def test_an_exponential_pays_for_a_peak_far_from_1_unless_the_fit_is_quiet(offset):
+    x = UNIFORM + offset
+    expected = np.clip(abs(x.max()) - 12, 0, 20)
+    assert cost("exp(x)", x) - cost("exp(x)", x, noise=0.01) == pytest.approx(expected)
+
+
 def test_only_an_exact_law_may_have_a_pole_among_the_rows():
     x = 2 * UNIFORM + 2
     assert cost("x/sin(x)", x, noise=0.01) is None

@@ -1,10 +1,10 @@
-"""The part of a program's cost that depends on the data: ripples and spikes can single out rows."""
+"""The part of a program's cost that depends on the data: shapes that can single out rows."""
 
 import math
 
 from lingp.kernels.jit import helper, summing
 from lingp.kernels.memory import Row
-from lingp.kernels.operators import DIV, POW, SIN, TAN, VARIABLE
+from lingp.kernels.operators import ADD, DIV, EXP, POW, SIN, TAN, VARIABLE
 from lingp.kernels.tape import Record, values_of
 
 # Shares of the target's variance that a program leaves unexplained.
@@ -16,9 +16,13 @@ _QUIET, _NOISY = 0.03, 0.1
 def surcharge_of(fit: Record, rows: int) -> float:
     """Infinite if a divisor changes sign among the rows. Needs live marks."""
     tape, nodes, error, total = fit.tape, fit.nodes, fit.error, 0.0
+    noisiness = min(error / _NOISY, 1.0)
     for index in range(fit.count):
         node = nodes[index]
         is_reciprocal = node.op == POW and nodes[node.b].value < 0.0
+        is_varying_power = node.op == POW and not VARIABLE < nodes[node.b].op < ADD
+        if node.mark and (node.op == EXP or is_varying_power) and error > _QUIET:
+            total += _price_of_towers(values_of(tape, nodes, index), rows) * noisiness
         if node.mark and SIN <= node.op <= TAN:
             total += _price_of_ripples(values_of(tape, nodes, node.a), rows)
         elif node.mark and (node.op == DIV or is_reciprocal) and error > _LAW:
@@ -29,7 +33,7 @@ def surcharge_of(fit: Record, rows: int) -> float:
             if 0 < positives < rows and not (nodes[divisor].op == VARIABLE and error < 0.3):
                 return math.inf
             if error > _QUIET:
-                total += _price_of_spikes(values, rows) * min(error / _NOISY, 1.0)
+                total += _price_of_spikes(values, rows) * noisiness
     return total
 
 
@@ -40,6 +44,15 @@ def _price_of_ripples(angles: Row, rows: int) -> float:
     for i in range(min(rows, 64)):
         low, high = min(low, angles[i]), max(high, angles[i])
     return min(3.5 * math.log(max((high - low) / (3 * math.pi), 1.0)), 12.0)
+
+
+@helper
+def _price_of_towers(powers: Row, rows: int) -> float:
+    """An exponential that peaks far from 1 is mostly a switch for the rows at one extreme."""
+    peak = 1e-300
+    for i in range(rows):
+        peak = max(peak, abs(powers[i]))
+    return min(max(abs(math.log(peak)) - 12.0, 0.0), 20.0)
 
 
 @summing
