@@ -18,6 +18,7 @@ PEERS_FUNCTIONS = (
     "sinh(x) = (exp(x) - exp(-x))/2",
     "cosh(x) = (exp(x) + exp(-x))/2",
     "cbrt(x) = x**(1/3)",
+    "pow(x, y) = x**y",
 )
 SYMPY_SECONDS = 5
 EQUAL, CLOSE, NEAR = 1e-9, 1e-6, 0.01  # Numeric gaps; CLOSE allows for peers that use float32.
