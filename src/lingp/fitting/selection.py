@@ -48,11 +48,13 @@ def with_close_calls_tied(desk: Desk, formulas: Sequence[Formula]) -> list[Formu
         of_rows = desk.loss.of_rows(sample.Y, sample.outputs_of(formula.program))
         return of_rows * formula.expected / (np.average(of_rows, weights=weights) + desk.floor)
 
+    best_losses = losses(best)
+
     def is_close(formula: Formula) -> bool:
         is_smaller = formula.program.variables and formula.program.size < best.program.size
         if not (is_smaller and formula.expected < _PLAIN_LEAD * best.expected):
             return False
-        variance = np.cov(losses(formula) - losses(best), aweights=weights, ddof=0)
+        variance = np.cov(losses(formula) - best_losses, aweights=weights, ddof=0)
         return formula.expected - best.expected < _CLEAR_LEAD * math.sqrt(variance / desk.rows)
 
     return [

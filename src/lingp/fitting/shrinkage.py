@@ -18,11 +18,11 @@ from lingp.fitting.tidy.estimate import Estimate
 from lingp.program.builder import Builder
 from lingp.program.program import Program, Step
 from lingp.search.newton import parameters_of
+from lingp.search.prices import PARAMETER_PRICE
 
 _MOST_CONSTANTS = 200
 _ROWS_PER_CONSTANT = 100  # With more rows than this, shrinking gains nothing.
 _STRENGTHS = (300, 100, 30, 10, 3, 1, 0.3, 0.1, 0.01)  # In rows' worth of evidence.
-_CONSTANT_COST = 1.5
 _LEAST_COST = 3.5  # That of a line, so that a faint trend in noise does not beat the constant.
 _DROPPED = 1.5  # Squared standard errors that leaving inputs out may cost in all.
 # In rows' worth of error: the lead needed, and what a search gains on noise per unit of cost.
@@ -94,7 +94,7 @@ def _score_against(desk: Desk, formula: Formula, rival: Formula) -> float:
     """The search flattered the rival's leave-one-out error. A formula that comes near it wins."""
     if desk.selection != "srm":
         return formula.score
-    searched = max(desk.cost(*desk.nodes_of(rival.program)) - _CONSTANT_COST, 0.0)
+    searched = max(desk.cost(*desk.nodes_of(rival.program)) - PARAMETER_PRICE, 0.0)
     ours, theirs = (desk.loss.as_variance(f.expected + desk.floor) for f in (formula, rival))
     noisiness = min(theirs / desk.loss.as_variance(desk.constant_error) / _NOISY, 1.0)
     flattery = _FLATTERY_ON_CLASSES if desk.sample.loss == "log" else _FLATTERY

@@ -21,6 +21,7 @@ from lingp.kernels.settle import objective, settle
 from lingp.kernels.tape import Record, values_of
 
 _FITTING_STEPS = 6
+_GRAFT_SHARE = 0.45  # Of the fitted moves.
 _NEUTRAL = 0.05  # A change in log(error) that is worth less cost than this is no change.
 
 
@@ -155,7 +156,7 @@ def _mutate(chain: Record, fit: Record, k: int, is_fitted: bool) -> int:
 
 @helper
 def _fitted_move(chain: Record, fit: Record) -> None:
-    if chance(chain, 0.45):
+    if chance(chain, _GRAFT_SHARE):
         graft(chain, fit)
         return
     draw, count = uniform(chain.random), fit.count

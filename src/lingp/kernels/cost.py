@@ -11,7 +11,7 @@ REUSE = OPCODES
 
 
 @inlined
-def _is_number(op: int) -> bool:
+def is_number(op: int) -> bool:
     return VARIABLE < op < ADD
 
 
@@ -39,6 +39,6 @@ def cost_of(
         if node.op >= ADD:
             total += _price_of_use(nodes, node.a, prices)
             total += _price_of_use(nodes, node.b, prices) if node.op < NEG else 0.0
-            if node.op <= MUL and (_is_number(nodes[node.a].op) or _is_number(nodes[node.b].op)):
+            if node.op <= MUL and (is_number(nodes[node.a].op) or is_number(nodes[node.b].op)):
                 total -= prices[node.op]
     return total

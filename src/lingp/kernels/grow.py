@@ -6,6 +6,7 @@ import numpy as np
 
 from lingp.kernels.chain_state import MAX_NODES, MENU
 from lingp.kernels.jit import helper, inlined
+from lingp.kernels.memory import Row
 from lingp.kernels.operators import ADD, CONSTANT, MUL, NEG, PARAMETER, VARIABLE
 from lingp.kernels.rng import below, uniform
 from lingp.kernels.tape import Record, run_nodes, values_of
@@ -78,14 +79,19 @@ def glance(chain: Record, fit: Record, node: int) -> tuple[float, float]:
 
 
 @helper
-def extremes(chain: Record, fit: Record, node: int) -> tuple[float, float]:
-    """A node's least and greatest value on the sample's first rows."""
-    values = values_of(fit.tape, fit.nodes, node)
+def extremes_of(values: Row, rows: int) -> tuple[float, float]:
+    """The least and greatest value on the sample's first rows."""
     low, high = values[0], values[0]
-    for i in range(min(chain.real_rows, 64)):
+    for i in range(min(rows, 64)):
         low, high = min(low, values[i]), max(high, values[i])
-    chain.passes += 2
     return low, high
+
+
+@helper
+def extremes(chain: Record, fit: Record, node: int) -> tuple[float, float]:
+    """A node's extremes, counted as the chain's work."""
+    chain.passes += 2
+    return extremes_of(values_of(fit.tape, fit.nodes, node), chain.real_rows)
 
 
 @helper

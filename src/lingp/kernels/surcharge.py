@@ -2,9 +2,11 @@
 
 import math
 
+from lingp.kernels.cost import is_number
+from lingp.kernels.grow import extremes_of
 from lingp.kernels.jit import helper, summing
 from lingp.kernels.memory import Row
-from lingp.kernels.operators import ADD, DIV, EXP, POW, SIN, TAN, VARIABLE
+from lingp.kernels.operators import DIV, EXP, POW, SIN, TAN, VARIABLE
 from lingp.kernels.tape import Record, values_of
 
 # Shares of the target's variance that a program leaves unexplained.
@@ -19,13 +21,15 @@ def surcharge_of(fit: Record, rows: int) -> float:
     noisiness = min(error / _NOISY, 1.0)
     for index in range(fit.count):
         node = nodes[index]
+        if not node.mark:
+            continue
         is_reciprocal = node.op == POW and nodes[node.b].value < 0.0
-        is_varying_power = node.op == POW and not VARIABLE < nodes[node.b].op < ADD
-        if node.mark and (node.op == EXP or is_varying_power) and error > _QUIET:
+        is_varying_power = node.op == POW and not is_number(nodes[node.b].op)
+        if (node.op == EXP or is_varying_power) and error > _QUIET:
             total += _price_of_towers(values_of(tape, nodes, index), rows) * noisiness
-        if node.mark and SIN <= node.op <= TAN:
+        if SIN <= node.op <= TAN:
             total += _price_of_ripples(values_of(tape, nodes, node.a), rows)
-        elif node.mark and (node.op == DIV or is_reciprocal) and error > _LAW:
+        elif (node.op == DIV or is_reciprocal) and error > _LAW:
             divisor = node.a if is_reciprocal else node.b
             values, positives = values_of(tape, nodes, divisor), 0
             for i in range(rows):
@@ -40,9 +44,7 @@ def surcharge_of(fit: Record, rows: int) -> float:
 @helper
 def _price_of_ripples(angles: Row, rows: int) -> float:
     """A wave with many periods can be tuned to hit noise, or to tell whole numbers apart."""
-    low, high = angles[0], angles[0]
-    for i in range(min(rows, 64)):
-        low, high = min(low, angles[i]), max(high, angles[i])
+    low, high = extremes_of(angles, rows)
     return min(3.5 * math.log(max((high - low) / (3 * math.pi), 1.0)), 12.0)
 
 

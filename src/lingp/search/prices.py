@@ -13,6 +13,7 @@ from lingp.capacity import penalty_factor
 from lingp.kernels.cost import REUSE
 from lingp.kernels.operators import CONSTANT, OPERATORS, PARAMETER, VARIABLE
 
+PARAMETER_PRICE = 1.5
 _GUARD = 110.0  # See `capacity`.
 
 
@@ -21,7 +22,7 @@ def price_list(columns: int) -> np.ndarray:
     for operator in OPERATORS.values():
         prices[operator.code] = operator.cost
     prices[VARIABLE] = 0.4 + 0.2 * math.log(max(columns, 1))
-    prices[CONSTANT], prices[PARAMETER], prices[REUSE] = 0.6, 1.5, 0.6
+    prices[CONSTANT], prices[PARAMETER], prices[REUSE] = 0.6, PARAMETER_PRICE, 0.6
     return prices
 
 
