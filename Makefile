@@ -21,6 +21,7 @@ wheel: | $(BIN)/pip
 	.ci/try-install $(PYTHON) "$$PWD"/dist/*.whl
 
 $(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 15) or sys.exit("lingp needs Python 3.15 or later, and this is %d.%d. Try: make PYTHON=python3.15" % sys.version_info[:2])'
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/pip

@@ -10,17 +10,16 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias, TypeVar
+from typing import Any, Self, TypeVar
+
+lazy from distributed import Client
 
 from lingp.errors import LingpError
 
-if TYPE_CHECKING:
-    from distributed import Client
-
 Shared = TypeVar("Shared")
 Result = TypeVar("Result")
-Cluster: TypeAlias = "Client | str"  # A Dask client, or a scheduler's address.
-Place: TypeAlias = "int | Cluster | None"  # Where tasks run: `n_jobs` threads, or a cluster.
+type Cluster = Client | str  # A Dask client, or a scheduler's address.
+type Place = int | Cluster | None  # Where tasks run: `n_jobs` threads, or a cluster.
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_BETWEEN_LOOKS = 0.05
@@ -40,7 +39,7 @@ def thread_count(n_jobs: int | None) -> int:
     return max(1, cores + 1 + n_jobs)
 
 
-class Workers(Generic[Shared]):
+class Workers[Shared]:
     """Threads that run `function(shared, task)`; `shared` is the data that all tasks read."""
 
     def __init__(self, shared: Shared, n_jobs: int | None = -1) -> None:
@@ -140,7 +139,7 @@ class DaskWorkers(Workers[Shared]):
             self._client.close()
 
 
-def workers_at(place: Place, shared: Shared) -> Workers[Shared]:
+def workers_at[Shared](place: Place, shared: Shared) -> Workers[Shared]:
     if isinstance(place, str) or hasattr(place, "submit"):
         return DaskWorkers(shared, place)  # type: ignore[arg-type]
     return Workers(shared, place)
@@ -157,7 +156,7 @@ def _run_batch(shared: Any, batch: bytes) -> bytes:
     return pickle.dumps([function(shared, task) for task in tasks])
 
 
-def _connect(address: str) -> "Client":
+def _connect(address: str) -> Client:
     try:
         from distributed import Client
     except ImportError:

@@ -174,7 +174,7 @@ def test_a_damaged_state_is_refused_or_harmless(search, path):
         holder[key] = value
         try:
             running.restore(state)
-        except (ValueError, OverflowError, KeyError, TypeError):  # What `resume` reports.
+        except ValueError, OverflowError, KeyError, TypeError:  # What `resume` reports.
             return
         with Workers(running.shared, 1) as workers:
             running.run_round(workers)

@@ -148,7 +148,7 @@ def test_an_interval_is_the_range_of_values_or_is_refused_for_a_reason(name, a, 
     values = expected(name, *np.meshgrid(*axes))
     try:
         low, high = OPERATORS[name].interval(*box)
-    except (ArithmeticError, ValueError):
+    except ArithmeticError, ValueError:
         pole = name == "tan" and np.abs(values).max() > 50
         negative_base = name == "**" and a[0] < 0 and b[0] != b[1]
         assert pole or negative_base or not np.isfinite(values).all()

@@ -92,7 +92,7 @@ def test_the_test_keeps_its_confidence_however_often_it_is_asked():
         evidence = Evidence(delta=0.5)
         functions = np.repeat(np.arange(10), 15)[:, None]
         samples = (rng.random((len(functions), 10)) < miss_rate).astype(float)
-        tallies = map(evidence.add, functions, samples)
+        tallies = map(evidence.add, functions, samples, strict=False)
         return any(tally.passes(epsilon, 0.9) for tally in tallies)
 
     assert np.mean([ever_passes(epsilon + 1e-6) for _ in range(200)]) <= 0.1

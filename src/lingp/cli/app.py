@@ -1,4 +1,4 @@
-"""The `lingp` command. Commands import the library inside their bodies, to keep --help quick."""
+"""The `lingp` command. Commands import the library lazily, to keep --help quick."""
 
 import atexit
 import gc

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -21,11 +21,14 @@ from lingp.cli.options import (
     with_option_groups,
 )
 from lingp.errors import LingpError
-
-if TYPE_CHECKING:
-    from lingp.fitting.study import Study
-    from lingp.model.model import Model
-    from lingp.tables.table import Table
+lazy from lingp.fitting.compiling import compile_notice
+lazy from lingp.fitting.study import Study
+lazy from lingp.model.certificate import refuse_training_rows
+lazy from lingp.model.model import Model
+lazy from lingp.model.provenance import Holdout
+lazy from lingp.report.terminal_json import certificate_json
+lazy from lingp.tables.roles import Roles
+lazy from lingp.tables.table import Table
 
 
 @with_option_groups
@@ -44,9 +47,6 @@ def certify(
     reading: Reading,
 ) -> None:
     """Bound a model's error, from rows that its fit never saw."""
-    from lingp.fitting.compiling import compile_notice
-    from lingp.report.terminal_json import certificate_json
-
     check_outputs([out], [path])
     model = chosen_model(model_path, choice)
     table = read_for(model, path, reading.options())
@@ -64,13 +64,8 @@ def certify(
         note(f"Saved the model to {out}")
 
 
-def _study(model: "Model", table: "Table", targets: list[str], claim: Claim) -> "Study":
+def _study(model: Model, table: Table, targets: list[str], claim: Claim) -> Study:
     """All rows are test rows, except in the training table, where only the fit's own are."""
-    from lingp.fitting.study import Study
-    from lingp.model.certificate import refuse_training_rows
-    from lingp.model.provenance import Holdout
-    from lingp.tables.roles import Roles
-
     roles = Roles(tuple(targets or model.targets), (), {}, "")
     fitted = model.provenance
     try:

@@ -8,6 +8,8 @@ import typer
 from lingp.cli.options import Choice, ModelPath, check_outputs, chosen_model
 from lingp.errors import LingpError
 from lingp.model.export import FORMATS
+lazy from lingp.model.atomic import write_atomically
+lazy from lingp.model.export.excel import workbook
 
 _SUFFIXES = {
     **{"": "text", ".txt": "text", ".tex": "latex", ".py": "python"},
@@ -29,8 +31,6 @@ def export(
     choice: Choice = None,
 ) -> None:
     """Write a model's formula as text, SymPy, LaTeX, Python, C, Excel or Graphviz."""
-    from lingp.model.atomic import write_atomically
-
     check_outputs([out], [model_path])
     chosen = chosen_model(model_path, choice)
     suffix = out.suffix.lower() if out else ""
@@ -47,6 +47,4 @@ def export(
     elif out.exists():
         raise LingpError(f"{out} exists, and its sheets would be lost. Give a new name.")
     else:
-        from lingp.model.export.excel import workbook
-
         write_atomically(out, workbook(chosen))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -21,17 +21,24 @@ from lingp.cli.options import (
 )
 from lingp.cli.warm_start import inherited, with_earlier_test_rows
 from lingp.errors import LingpError
-
-if TYPE_CHECKING:
-    from lingp.fitting.cross_validation import CrossValidation
-    from lingp.fitting.models import Fit
-    from lingp.fitting.settings import Settings
-    from lingp.fitting.study import Study
-    from lingp.model.front import Front
-    from lingp.model.model import Model
-    from lingp.model.trends import Trend
-    from lingp.tables.options import ReadOptions
-    from lingp.tables.table import Table
+lazy from lingp.fitting.cross_validation import CrossValidation, cross_validate
+lazy from lingp.fitting.interruption import watching_for_ctrl_c
+lazy from lingp.fitting.models import Fit, check_forms, fit_models
+lazy from lingp.fitting.settings import Settings
+lazy from lingp.fitting.study import Study, reason_to_classify
+lazy from lingp.model.certificate import check_levels
+lazy from lingp.model.front import Front
+lazy from lingp.model.model import Model
+lazy from lingp.model.provenance import Holdout, Provenance
+lazy from lingp.model.trends import Trend
+lazy from lingp.report import terminal, terminal_json
+lazy from lingp.report.page import write_report
+lazy from lingp.report.terminal import ENDINGS
+lazy from lingp.report.terminal_progress import live_progress
+lazy from lingp.tables.options import ReadOptions
+lazy from lingp.tables.reading import read_table
+lazy from lingp.tables.summary import describe
+lazy from lingp.tables.table import Table
 
 _INTERRUPTED = 130  # The shell's exit status for Ctrl-C.
 
@@ -56,11 +63,6 @@ def fit(
     reading: Reading,
 ) -> None:
     """Find a formula for one column of a table, and test it."""
-    from lingp.fitting.interruption import watching_for_ctrl_c
-    from lingp.model.certificate import check_levels
-    from lingp.report import terminal, terminal_json
-    from lingp.tables.reading import read_table
-
     check_outputs([out, report, search.checkpoint], [path])
     check_levels(claim.coverage, claim.confidence)
     if folds is not None and (folds < 0 or folds == 1):
@@ -107,12 +109,8 @@ def fit(
         raise typer.Exit(_INTERRUPTED)
 
 
-def _study(table: "Table", columns: Columns, loss: str | None, claim: Claim) -> "Study":
+def _study(table: Table, columns: Columns, loss: str | None, claim: Claim) -> Study:
     """Give the columns their roles, decide between classes and numbers, and say so."""
-    from lingp.fitting.study import Study, reason_to_classify
-    from lingp.model.provenance import Holdout
-    from lingp.tables.summary import describe
-
     roles = columns.roles(table, claim.group)
     reason = reason_to_classify(table, roles)
     classify = reason is not None if columns.classify is None else columns.classify
@@ -135,14 +133,7 @@ def _study(table: "Table", columns: Columns, loss: str | None, claim: Claim) -> 
     )
 
 
-def _search(
-    study: "Study", settings: "Settings", options: "ReadOptions", earlier: "Model | None"
-) -> "Fit":
-    from lingp.fitting.models import check_forms, fit_models
-    from lingp.model.provenance import Provenance
-    from lingp.report.terminal import ENDINGS
-    from lingp.report.terminal_progress import live_progress
-
+def _search(study: Study, settings: Settings, options: ReadOptions, earlier: Model | None) -> Fit:
     training = study.training
     check_forms(settings, study.table.columns, training)
     provenance = Provenance(options, study.holdout, study.weights)
@@ -152,7 +143,7 @@ def _search(
     return result
 
 
-def _chosen(front: "Front", choice: int) -> "Front":
+def _chosen(front: Front, choice: int) -> Front:
     """A number past the end shows only after the search, whose result must not be lost to it."""
     try:
         return front.choose(choice)
@@ -161,10 +152,7 @@ def _chosen(front: "Front", choice: int) -> "Front":
         return front
 
 
-def _cross_validated(study: "Study", settings: "Settings", folds: int) -> "CrossValidation | None":
-    from lingp.fitting.cross_validation import cross_validate
-    from lingp.report.terminal_progress import live_progress
-
+def _cross_validated(study: Study, settings: Settings, folds: int) -> CrossValidation | None:
     try:
         with live_progress("Cross-validating") as on_progress:
             return cross_validate(study, settings, folds, on_progress)
@@ -177,13 +165,11 @@ def _cross_validated(study: "Study", settings: "Settings", folds: int) -> "Cross
 
 def _write_report(
     path: Path,
-    front: "Front",
-    study: "Study",
-    validation: "CrossValidation | None",
-    trends: "list[Trend]",
+    front: Front,
+    study: Study,
+    validation: CrossValidation | None,
+    trends: list[Trend],
 ) -> None:
-    from lingp.report.page import write_report
-
     table = study.table.take(study.training_rows & study.complete)
     write_report(path, front, table, table.select(study.roles.targets), validation, trends)
     note(f"Wrote the report to {path}")

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from lingp.cli.options import column_names, panel, words
 from lingp.errors import LingpError
-
-if TYPE_CHECKING:
-    from lingp.fitting.settings import Settings
-    from lingp.tables.roles import Roles
-    from lingp.tables.table import Table
+lazy from lingp.fitting.settings import Settings
+lazy from lingp.program.parsing import parse_definitions
+lazy from lingp.search.problem import DEFAULT_OPERATORS, Grammar
+lazy from lingp.tables.roles import Roles, assign_roles
+lazy from lingp.tables.table import Table
 
 Texts = list[str] | None
 _columns, _formulas, _search = map(panel, ["Columns", "Formulas", "Search"])
@@ -35,9 +35,7 @@ class Columns:
         bool, _columns("Give every class the same total weight.", None, "--balance")
     ] = False
 
-    def roles(self, table: "Table", group: str | None) -> "Roles":
-        from lingp.tables.roles import assign_roles
-
+    def roles(self, table: Table, group: str | None) -> Roles:
         jobs = {self.weights: "the row weights", group: "the groups"}
         return assign_roles(
             table,
@@ -78,11 +76,7 @@ class Search:
     ] = None
     warm_start: Annotated[Path | None, _search("Go on from a saved model.", "MODEL")] = None
 
-    def settings(self) -> "Settings":
-        from lingp.fitting.settings import Settings
-        from lingp.program.parsing import parse_definitions
-        from lingp.search.problem import DEFAULT_OPERATORS, Grammar
-
+    def settings(self) -> Settings:
         operators = DEFAULT_OPERATORS if self.operators is None else words(self.operators)
         defined = parse_definitions(self.define or ())
         operators = [name for name in operators if name not in defined]

@@ -1,25 +1,21 @@
 """Reading a table for a model that is already fitted."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from lingp.cli.options import note
 from lingp.errors import LingpError
 from lingp.tables.options import ReadOptions
+lazy from lingp.model.model import Model
+lazy from lingp.tables.raw import load
+lazy from lingp.tables.reading import parse_table
+lazy from lingp.tables.table import Table
 
-if TYPE_CHECKING:
-    from lingp.model.model import Model
-    from lingp.tables.table import Table
 
-
-def read_for(model: "Model", path: str, given: ReadOptions) -> "Table":
+def read_for(model: Model, path: str, given: ReadOptions) -> Table:
     """Read with the options of the training file or, if this file is of another kind, without.
 
     A reading that finds the model's columns by name beats one that matches them by position.
     """
-    from lingp.tables.raw import load
-    from lingp.tables.reading import parse_table
-
     raw = load(path)
     stated = {
         key: value for key, value in vars(given).items() if value != getattr(ReadOptions, key)

@@ -6,15 +6,15 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import asdict, dataclass, is_dataclass
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from lingp.errors import LingpError
 from lingp.tables.options import ReadOptions
-
-if TYPE_CHECKING:
-    from lingp.model.model import Model
+lazy from lingp.model.atomic import check_writable
+lazy from lingp.model.file import load
+lazy from lingp.model.model import Model
 
 
 def panel(title: str) -> Callable[..., Any]:
@@ -103,17 +103,13 @@ def words(text: str) -> list[str]:
     return re.findall(r"[^\s,]+", text)
 
 
-def chosen_model(path: Path, choice: int | None) -> "Model":
-    from lingp.model.file import load
-
+def chosen_model(path: Path, choice: int | None) -> Model:
     model = load(path)
     return model if choice is None else model.front.choose(choice).chosen
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path]) -> None:
     """Refuse a path that cannot be written, or that would destroy an input or another output."""
-    from lingp.model.atomic import check_writable
-
     taken = [Path(path) for path in inputs]
     for path in filter(None, outputs):
         check_writable(path)

@@ -4,15 +4,14 @@ import csv
 import json
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from lingp.cli.options import Json, check_outputs
 from lingp.errors import LingpError
-
-if TYPE_CHECKING:
-    from lingp.pac import Run, Simulation
+lazy from lingp import pac
+lazy from lingp.pac import Run, Simulation
 
 app = typer.Typer(
     no_args_is_help=True, help="Learn ±1 weights on n bits, as in 'PAC Learning and GP'."
@@ -56,8 +55,6 @@ def learn(
     as_json: Json = False,
 ) -> None:
     """Run Algorithm 1, or a variant of it."""
-    from lingp import pac
-
     check_outputs([trace], [])
     allowed = _numbers("--values", values)
     if target is not None:
@@ -97,8 +94,6 @@ def simulate(
     as_json: Json = False,
 ) -> None:
     """Draw one running time of Algorithm 1 without its samples; n can be in the millions."""
-    from lingp import pac
-
     check_outputs([trace], [])
     run = pac.simulate(
         *_signs(n, minus),
@@ -123,8 +118,6 @@ def time(
     as_json: Json = False,
 ) -> None:
     """Compute the expected iterations of Algorithm 1, and the ideal with no sampling error."""
-    from lingp import pac
-
     rows = pac.default_sample_size(n) if sample_size is None else sample_size
     expected, ideal = (
         pac.expected_time(*_signs(n, minus), size, epsilon=epsilon, delta=delta)
@@ -143,8 +136,6 @@ def shifts(
     as_json: Json = False,
 ) -> None:
     """Give each shift's chance to gain on a row (Table 3) and to be accepted on a sample."""
-    from lingp import pac
-
     facts = {"expected_error": pac.expected_error(b, c)}
     for shift in pac.SHIFTS:
         if {"b-a": b, "c-d": c}.get(shift) != 0:
@@ -170,7 +161,7 @@ def _numbers(option: str, text: str) -> list[float]:
 
 
 def _report(
-    run: "Run | Simulation", facts: dict[str, Any], trace: Path | None, as_json: bool
+    run: Run | Simulation, facts: dict[str, Any], trace: Path | None, as_json: bool
 ) -> None:
     if as_json:
         facts = {"stop": run.stop, "iterations": run.iterations} | facts

@@ -15,6 +15,8 @@ from lingp.cli.options import (
     note,
     with_option_groups,
 )
+lazy from lingp.fitting.compiling import compile_notice
+lazy from lingp.report import terminal_csv
 
 
 @with_option_groups
@@ -33,9 +35,6 @@ def predict(
     reading: Reading,
 ) -> None:
     """Print CSV with a prediction for each row of a table, in order."""
-    from lingp.fitting.compiling import compile_notice
-    from lingp.report import terminal_csv
-
     model = chosen_model(model_path, choice)
     table = read_for(model, path, reading.options())
     with compile_notice():

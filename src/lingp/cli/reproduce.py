@@ -5,6 +5,11 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+lazy import pandas as pd
+
+lazy from lingp.experiments.output import Output
+lazy from lingp.experiments.pac import reproduce as reproduce_pac
+lazy from lingp.experiments.slp import reproduce as reproduce_slp
 
 app = typer.Typer(
     no_args_is_help=True, help="Run a paper's experiments; write CSV files and plots."
@@ -28,10 +33,7 @@ def pac(
     scheduler: Scheduler = None,
 ) -> None:
     """Kötzing, Neumann and Spöhel: Theorems 3 to 6, the two phases, sample sizes and variants."""
-    from lingp.experiments.output import Output
-    from lingp.experiments.pac import reproduce
-
-    _show(reproduce(Output(out), quick, seed, scheduler or jobs), out)
+    _show(reproduce_pac(Output(out), quick, seed, scheduler or jobs), out)
 
 
 @app.command()
@@ -43,16 +45,11 @@ def slp(
     scheduler: Scheduler = None,
 ) -> None:
     """Montaña, Borges, Alonso and Crespo: four crossovers, and VC against other fitnesses."""
-    from lingp.experiments.output import Output
-    from lingp.experiments.slp import reproduce
-
-    _show(reproduce(Output(out), quick, seed, scheduler or jobs), out)
+    _show(reproduce_slp(Output(out), quick, seed, scheduler or jobs), out)
 
 
 def _show(summaries: Iterable[tuple[str, Sequence[Mapping[str, Any]]]], folder: Path) -> None:
     """Print each titled table as soon as its experiment ends."""
-    import pandas as pd
-
     typer.echo(f"Running; the tables and plots go to {folder}", err=True)
     for title, rows in summaries:
         table = pd.DataFrame(rows).fillna(float("nan"))

@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from lingp.cli.options import Choice, Json, ModelPath, check_outputs, chosen_model, note
+lazy from lingp.report.terminal import model_text
+lazy from lingp.report.terminal_json import model_json
 
 
 def show(
@@ -15,9 +17,6 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Print a saved model and its front."""
-    from lingp.report.terminal import model_text
-    from lingp.report.terminal_json import model_json
-
     check_outputs([out], [])
     model = chosen_model(model_path, choice)
     typer.echo(model_json(model) if as_json else model_text(model))

@@ -1,22 +1,19 @@
 """`lingp fit --warm-start`: the options that a continued fit takes from the earlier model."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from lingp.cli.fit_options import Columns
 from lingp.cli.options import Claim, column_names
 from lingp.errors import LingpError
-
-if TYPE_CHECKING:
-    from lingp.fitting.study import Study
-    from lingp.model.model import Model
-    from lingp.tables.table import Table
+lazy from lingp.fitting.study import Study
+lazy from lingp.model.model import Model
+lazy from lingp.tables.table import Table
 
 _WHY = "rows that the earlier fit has seen would become test rows"
 
 
 def inherited(
-    earlier: "Model", table: "Table", columns: Columns, loss: str | None, claim: Claim
+    earlier: Model, table: Table, columns: Columns, loss: str | None, claim: Claim
 ) -> tuple[Columns, str | None, Claim]:
     """The options, with the earlier fit's in place of those that were not given."""
     encoding, holdout = earlier.encoding, earlier.provenance.holdout
@@ -37,7 +34,7 @@ def inherited(
     return columns, loss or (None if earlier.classes else earlier.loss), claim
 
 
-def with_earlier_test_rows(earlier: "Model", study: "Study", share: float | None) -> "Study":
+def with_earlier_test_rows(earlier: Model, study: Study, share: float | None) -> Study:
     """Every row stays on its side of the earlier split, unless `share` gives testing up."""
     holdout = earlier.provenance.holdout
     if share:

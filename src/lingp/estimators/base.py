@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
+lazy import pandas as pd
 
 from lingp.errors import LingpError
 from lingp.fitting.models import fit_models, progress_text
@@ -43,7 +44,7 @@ class SymbolicEstimator(BaseEstimator):
     verbose: bool
     warm_start: bool | Model
     checkpoint: str | PathLike[str] | None
-    client: "Cluster | None"
+    client: Cluster | None
 
     front_: Front
     model_: Model
@@ -126,8 +127,6 @@ class SymbolicEstimator(BaseEstimator):
     def _inputs(self, X: Any, reset: bool) -> Table:
         """A frame keeps its text columns for the encoding; anything else must hold numbers."""
         if isinstance(X, Mapping):
-            import pandas as pd
-
             X = pd.DataFrame(as_table(X).data)
         if not hasattr(X, "columns"):
             return as_table(validate_data(self, X, reset=reset, dtype=np.float64))

@@ -48,7 +48,7 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
         verbose: bool = False,
         warm_start: bool | Model = False,
         checkpoint: str | PathLike[str] | None = None,
-        client: "Cluster | None" = None,
+        client: Cluster | None = None,
     ) -> None:
         self._keep(locals())
 

@@ -64,7 +64,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
         verbose: bool = False,
         warm_start: bool | Model = False,
         checkpoint: str | PathLike[str] | None = None,
-        client: "Cluster | None" = None,
+        client: Cluster | None = None,
     ) -> None:
         self._keep(locals())
 

@@ -31,7 +31,7 @@ class Method(NamedTuple):
     selection: str = "erm"
     settings: GeneticSettings = PUBLISHED
 
-    def but(self, **changes: object) -> "Method":
+    def but(self, **changes: object) -> Method:
         return Method(self.selection, replace(self.settings, **changes))  # type: ignore[arg-type]
 
 

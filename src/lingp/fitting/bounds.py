@@ -133,7 +133,7 @@ def _bounded(desk: Desk, draft: Draft, seen: list[Interval], box: list[Interval]
 def _span(op: int, operands: list[Interval]) -> Interval | None:
     try:
         low, high = OPERATORS[NAME_OF[op]].interval(*operands)
-    except (ArithmeticError, ValueError):
+    except ArithmeticError, ValueError:
         return None
     return (low, high) if math.isfinite(high - low) else None
 

@@ -125,7 +125,7 @@ def _read(path: Path) -> _File | None:
         raise LingpError(f"{path} is not a checkpoint: those have at most {MAX_BYTES // 10**6} MB.")
     try:
         document = json.loads(path.read_bytes())
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         document = None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise LingpError(f"{path} is damaged, or not a checkpoint. Choose another path.")

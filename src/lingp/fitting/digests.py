@@ -25,9 +25,8 @@ def data_digest(problem: Problem) -> str:
 
 @cache
 def code_digest() -> str:
-    """Of the source that searches and scores: states and scores mean nothing to other code."""
+    """Of the package's source: states and scores mean nothing to other code."""
     package, digest = Path(__file__).parents[1], hashlib.sha256()
-    for part in ("fitting", "kernels", "search"):
-        for source in sorted((package / part).rglob("*.py")):
-            digest.update(source.read_bytes())
+    for source in sorted(package.rglob("*.py")):
+        digest.update(source.read_bytes())
     return digest.hexdigest()

@@ -1,6 +1,7 @@
 """The linear model that a formula has to beat."""
 
 import numpy as np
+lazy from scipy.optimize import minimize
 
 from lingp.model.outputs import probabilities
 from lingp.search.problem import Problem
@@ -41,8 +42,6 @@ def _ridge(X: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarra
 
 def _logistic(X: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The penalty is half the squared slopes, as scikit-learn's is by default."""
-    from scipy.optimize import minimize
-
     design = np.column_stack([X, np.ones(len(X))])
     truth = np.column_stack([1 - Y, Y]) if Y.shape[1] == 1 else Y
 

@@ -32,7 +32,7 @@ class Settings:
     start: tuple[str, ...] = ()
     forms: tuple[str, ...] = ()
     checkpoint: str | PathLike[str] | None = None
-    client: "Cluster | None" = None  # It runs the search; `n_jobs` threads still finish the front.
+    client: Cluster | None = None  # It runs the search; `n_jobs` threads still finish the front.
 
     def __post_init__(self) -> None:
         if self.selection not in SELECTIONS:

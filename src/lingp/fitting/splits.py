@@ -20,7 +20,7 @@ class Units:
     basis: Basis
 
     @classmethod
-    def of(cls, table: Table, rule: Holdout, inputs: Sequence[str] = ()) -> "Units":
+    def of(cls, table: Table, rule: Holdout, inputs: Sequence[str] = ()) -> Units:
         """Groups, or rows in order, or else rows with equal `inputs`, or else single rows."""
         if rule.ordered and rule.group is not None:
             raise LingpError("--group and --ordered exclude each other; give one of them.")
@@ -33,7 +33,7 @@ class Units:
             return cls(np.arange(len(table)), "ordered" if rule.ordered else "rows")
         return cls(row_hashes(map(table.column, sorted(inputs)), len(table)), "inputs")
 
-    def take(self, rows: np.ndarray) -> "Units":
+    def take(self, rows: np.ndarray) -> Units:
         return Units(self.keys[rows], self.basis)
 
     @property

@@ -36,7 +36,7 @@ class Study:
     class_weight: ClassWeight = None
     holdout: Holdout = Holdout()
 
-    def with_test_rows(self, share: float | None = None) -> "Study":
+    def with_test_rows(self, share: float | None = None) -> Study:
         """Set this share aside; by default a fifth, if the table is large enough to spare it."""
         units = self.units.take(self.complete)
         if share is None:

@@ -44,7 +44,7 @@ class Training:
         loss: str = "squared",
         class_weight: ClassWeight = None,
         encoding: Encoding | None = None,
-    ) -> "Training":
+    ) -> Training:
         """Check and encode. The loss "log" classifies. Rows of weight 0 are dropped first."""
         inputs = as_table(X)
         targets = target_table(y, len(inputs))

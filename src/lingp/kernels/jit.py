@@ -20,7 +20,8 @@ Function = Callable[..., Any]
 _EXACT = {"contract"}
 _REORDERED = {"contract", "reassoc", "nsz"}
 _HELPER = {"no_cpython_wrapper": True, "pipeline_class": LinkOnly}
-_KERNEL_IMPORT = re.compile(r"^from lingp\.kernels\.(\w+) import", re.MULTILINE)
+_KERNEL_IMPORT = re.compile(r"^from lingp\.([\w.]+) import (\w*)", re.MULTILINE)
+_PACKAGE = Path(__file__).parents[1]
 
 
 def kernel(function: Function) -> Any:
@@ -85,5 +86,11 @@ def _cache_root() -> Path | None:
 def _fingerprint(source: Path) -> str:
     """Hash a file and the kernels that it imports: Numba misses a change in another file."""
     text = source.read_text(encoding="utf-8")
-    imported = [Path(__file__).with_name(f"{name}.py") for name in _KERNEL_IMPORT.findall(text)]
+    imported = [_source_of(*names) for names in _KERNEL_IMPORT.findall(text)]
     return hashlib.sha256("".join([text, *map(_fingerprint, imported)]).encode()).hexdigest()[:16]
+
+
+def _source_of(module: str, name: str) -> Path:
+    """The file behind `from lingp.module import name`."""
+    path = _PACKAGE.joinpath(*module.split("."))
+    return (path / name if path.is_dir() else path).with_suffix(".py")

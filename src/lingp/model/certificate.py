@@ -5,18 +5,17 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context, Decimal
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
+lazy from scipy.special import bdtrc, betaincinv
 
 from lingp.errors import LingpError
 from lingp.model.goodness import errors_text, goodness, per_target
 from lingp.model.observed import observed_classes, observed_values, row_values, target_table
 from lingp.model.outputs import class_indices, defined_rows
 from lingp.model.provenance import holds_training_rows
-
-if TYPE_CHECKING:
-    from lingp.model.model import Model
+lazy from lingp.model.model import Model
 
 # What counts as one independent draw: a row, a set of rows with equal inputs, or a group.
 # Ordered rows are not independent at all.
@@ -98,13 +97,13 @@ class Certificate:
             return f"On the last {self.rows:,} rows, {share} of predictions were within {within}."
         return f"{sure}, at least {share} of predictions are within {within}."
 
-    def sufficient(self) -> "Certificate":
+    def sufficient(self) -> Certificate:
         """This certificate, or an error that says how many rows it would take."""
         if self.draws < self.draws_needed:
             raise LingpError(self.claim)
         return self
 
-    def describes(self, model: "Model") -> bool:
+    def describes(self, model: Model) -> bool:
         """Whether the figures are of the kind and number that this model's would be."""
         counts = {len(self.test_r2), len(self.tolerances)}
         return (
@@ -120,13 +119,13 @@ class Certificate:
         return "\n".join([self.result, self.claim, *([self.assumption] if holds else [])])
 
 
-def certify(model: "Model", X: Any, y: Any, coverage: float, confidence: float) -> Certificate:
+def certify(model: Model, X: Any, y: Any, coverage: float, confidence: float) -> Certificate:
     """The certificate from independent new rows; too few of them are an error."""
     refuse_training_rows(model, X, y)
     return assess(model, X, y, coverage, confidence).sufficient()
 
 
-def refuse_training_rows(model: "Model", X: Any, y: Any) -> None:
+def refuse_training_rows(model: Model, X: Any, y: Any) -> None:
     """The rows that a model was fitted on would flatter it."""
     inputs = model.encoding.match(X, model.program.variables)
     if set(model.encoding.columns) <= set(inputs.columns):
@@ -139,7 +138,7 @@ def refuse_training_rows(model: "Model", X: Any, y: Any) -> None:
 
 
 def assess(
-    model: "Model",
+    model: Model,
     X: Any,
     y: Any,
     coverage: float = 0.9,
@@ -205,8 +204,6 @@ def draws_needed(coverage: float, risk: float) -> int:
 
 def _tolerance(misses: np.ndarray, coverage: float, risk: float, basis: Basis) -> float:
     """The k-th smallest miss, for the least k with P(Binomial(n, coverage) ≥ k) ≤ risk (Wilks)."""
-    from scipy.special import bdtrc
-
     if basis == "ordered":
         return float(np.quantile(misses, coverage, method="inverted_cdf"))
     count = len(misses)
@@ -216,8 +213,6 @@ def _tolerance(misses: np.ndarray, coverage: float, risk: float, basis: Basis) -
 
 def _error_bound(wrong: np.ndarray, confidence: float, basis: Basis) -> float:
     """Clopper and Pearson's one-sided bound."""
-    from scipy.special import betaincinv
-
     if basis == "ordered" or wrong.all():
         return float(wrong.mean())
     return float(betaincinv(wrong.sum() + 1, (~wrong).sum(), confidence))

@@ -39,11 +39,11 @@ class Front(Sequence[Model]):
     def chosen(self) -> Model:
         return self._models[self.chosen_index]
 
-    def choose(self, index: int) -> "Front":
+    def choose(self, index: int) -> Front:
         """The same front with another member as the chosen one."""
         return Front(self._models, index)
 
-    def with_chosen(self, model: Model) -> "Front":
+    def with_chosen(self, model: Model) -> Front:
         """The same front with `model` in place of the chosen member."""
         before, after = self.chosen.neighbours
         return Front([*before, model, *after], self.chosen_index)
@@ -82,7 +82,9 @@ class Front(Sequence[Model]):
         headings, rows = self.cells()
         table = [headings, *rows]
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        return "\n".join("  ".join([*map(str.rjust, row[:-1], widths), row[-1]]) for row in table)
+        return "\n".join(
+            "  ".join([*map(str.rjust, row[:-1], widths, strict=False), row[-1]]) for row in table
+        )
 
     def _repr_html_(self) -> str:
         headings, rows = self.cells()

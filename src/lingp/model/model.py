@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +15,10 @@ from lingp.model.provenance import Provenance
 from lingp.program.printing import format_formulas, format_name, format_steps
 from lingp.program.program import Program
 from lingp.tables.encoding import Encoding
-
-if TYPE_CHECKING:
-    from lingp.model.front import Front
+lazy from lingp.model.export import export
+lazy from lingp.model.export.sympy import expressions
+lazy from lingp.model.file import save
+lazy from lingp.model.front import Front
 
 Label = str | bool | int | float
 
@@ -52,9 +53,7 @@ class Model:
     certificate: Certificate | None = None
     provenance: Provenance = Provenance()
     # The other members of its front, before and after it; `Front` fills this in.
-    neighbours: tuple[tuple["Model", ...], tuple["Model", ...]] = field(
-        default=((), ()), compare=False
-    )
+    neighbours: tuple[tuple[Model, ...], tuple[Model, ...]] = field(default=((), ()), compare=False)
 
     def __post_init__(self) -> None:
         for name in self.program.variables:
@@ -90,10 +89,8 @@ class Model:
         return tuple(f"score_{label}" for label in scored)
 
     @property
-    def front(self) -> "Front":
+    def front(self) -> Front:
         """The front that this model came from, with this model as the chosen one."""
-        from lingp.model.front import Front
-
         before, after = self.neighbours
         return Front([*before, self, *after], len(before))
 
@@ -139,8 +136,6 @@ class Model:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write this model and its front as JSON. A failed save leaves an old file whole."""
-        from lingp.model.file import save
-
         save(self, path)
 
     def sympy(self) -> Any:
@@ -148,8 +143,6 @@ class Model:
 
         A formula too large to expand is a list of equations instead: its steps, then its outputs.
         """
-        from lingp.model.export.sympy import expressions
-
         return expressions(self)
 
     def latex(self) -> str:
@@ -158,8 +151,6 @@ class Model:
 
     def export(self, format: str) -> str:
         """The model as text in another language, such as "python", "c" or "excel"."""
-        from lingp.model.export import export
-
         return export(self, format)
 
     def _repr_latex_(self) -> str:

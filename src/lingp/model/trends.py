@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import chdtrc
 
 _FALSE_ALARM_RATE = 0.01
 _LEAST_SHARE = 0.05
@@ -67,8 +68,6 @@ def _rank_polynomials(values: np.ndarray) -> np.ndarray:
 
 
 def _p_value(basis: np.ndarray, errors: np.ndarray) -> float:
-    from scipy.special import chdtrc
-
     scores = basis * errors[:, None]
     total = scores.sum(axis=0)
     return float(chdtrc(len(total), total @ np.linalg.pinv(scores.T @ scores) @ total))

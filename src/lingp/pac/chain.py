@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+lazy from scipy.stats import binom
 
 from lingp.errors import LingpError
 from lingp.kernels import pac_chain
@@ -50,8 +51,6 @@ def expected_time(
     chain = _chain(plus, minus, sample_size, epsilon, delta)
     _check_solvable(chain)
     if start is None:
-        from scipy.stats import binom
-
         starts = [binom.pmf(np.arange(count + 1), count, 0.5) for count in chain[:2]]
     else:
         places = zip(chain[:2], _checked_start(chain, start), strict=True)

@@ -13,6 +13,7 @@ from lingp.kernels.nodes import NODE, compact
 from lingp.kernels.operators import ADD, CONSTANT, NAME_OF, OPERATORS, VARIABLE
 from lingp.program.evaluator import Evaluator
 from lingp.program.printing import format_formulas, format_steps
+lazy from lingp.program.parsing import parse
 
 MAX_STEPS = 10_000
 
@@ -55,13 +56,11 @@ class Program:
             raise LingpError("a program's outputs must be one or more of its slots")
 
     @classmethod
-    def parse(cls, text: str, definitions: Iterable[str] = ()) -> "Program":
+    def parse(cls, text: str, definitions: Iterable[str] = ()) -> Program:
         """Read a formula, or steps such as `u = x + y; u * sin(u)`. The text is never run.
 
         `definitions` are custom operators such as `gauss(x) = exp(-x**2)`, expanded into steps.
         """
-        from lingp.program.parsing import parse
-
         return parse(text, definitions)
 
     @classmethod
@@ -165,7 +164,7 @@ def _numbers(values: Mapping[str, Any], name: str) -> np.ndarray:
         return column.astype(
             dtype, "K", "unsafe" if column.dtype == object else "same_kind", copy=False
         )
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise LingpError(f"the values of {name!r} must be real numbers") from None
 
 

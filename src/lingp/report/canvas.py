@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+lazy from matplotlib import pyplot
 
 WIDTH = 9.0  # Inches, for a full row of panels.
 POINTS, LINE, GUIDE, INK = "#2f6fad", "#d9631e", "#8b929c", "#1f2530"
@@ -16,8 +17,6 @@ _LONGEST_LABEL = 36
 def sized(figure: Figure | None, width: float, height: float) -> Figure:
     """The given figure, or a new one from pyplot, at this size in inches."""
     if figure is None:
-        from matplotlib import pyplot
-
         figure = pyplot.figure()
     figure.set_size_inches(width, height)
     return figure

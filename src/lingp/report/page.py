@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 import matplotlib
@@ -23,9 +23,7 @@ from lingp.model.observed import target_table
 from lingp.model.trends import Trend
 from lingp.report import diagram, effects, explanations, mathml, plots, sample
 from lingp.tables.table import as_table
-
-if TYPE_CHECKING:
-    from lingp.fitting.cross_validation import CrossValidation
+lazy from lingp.fitting.cross_validation import CrossValidation
 
 _LEAST_PIXELS_PER_INCH = 64  # Smaller text is hard to read, so a wider picture scrolls.
 _EXPORTS = {"text": "Text", "latex": "LaTeX", "python": "Python", "c": "C", "excel": "Excel"}
@@ -36,7 +34,7 @@ def write_report(
     front: Front,
     X: Any,
     y: Any,
-    validation: "CrossValidation | None" = None,
+    validation: CrossValidation | None = None,
     trends: Sequence[Trend] | None = None,
 ) -> None:
     """Write the page for `front.chosen`. X and y are the rows that it was fitted on.
@@ -50,7 +48,7 @@ def render(
     front: Front,
     X: Any,
     y: Any,
-    validation: "CrossValidation | None" = None,
+    validation: CrossValidation | None = None,
     trends: Sequence[Trend] | None = None,
 ) -> str:
     model, table = front.chosen, as_table(X)

@@ -3,7 +3,6 @@
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from lingp.model.front import ERROR_NAMES, Front
 from lingp.model.goodness import errors_text, per_target
@@ -11,10 +10,8 @@ from lingp.model.model import Model
 from lingp.model.trends import Trend
 from lingp.program.printing import format_name
 from lingp.report.explanations import fit_notes, fitted_constants, formula_notes
-
-if TYPE_CHECKING:
-    from lingp.fitting.cross_validation import CrossValidation, Errors
-    from lingp.fitting.study import Study
+lazy from lingp.fitting.cross_validation import CrossValidation, Errors
+lazy from lingp.fitting.study import Study
 
 ENDINGS = {
     "effort": "; --effort or --max-time searches for longer",
@@ -25,7 +22,7 @@ ENDINGS = {
 _MOST_TRENDS = 3
 
 
-def split_lines(study: "Study") -> list[str]:
+def split_lines(study: Study) -> list[str]:
     """Which rows are set aside."""
     if not (count := int(study.test_rows.sum())):
         return []
@@ -50,7 +47,7 @@ def model_text(model: Model, trends: Sequence[Trend] = ()) -> str:
     return "\n\n".join(filter(None, map("\n".join, sections)))
 
 
-def validation_text(validation: "CrossValidation", targets: Sequence[str]) -> str:
+def validation_text(validation: CrossValidation, targets: Sequence[str]) -> str:
     how = {"groups": " of whole groups", "ordered": ", each predicted from earlier rows"}
     return "\n".join(
         [
@@ -137,6 +134,6 @@ def _trend_line(trend: Trend) -> str:
     )
 
 
-def _errors_text(errors: "Errors", targets: Sequence[str]) -> str:
+def _errors_text(errors: Errors, targets: Sequence[str]) -> str:
     undefined = f" (undefined on {errors.undefined:,} rows)" if errors.undefined else ""
     return errors_text(errors.errors, errors.r2, targets) + undefined

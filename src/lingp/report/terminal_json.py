@@ -2,25 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lingp.model.certificate import Certificate
 from lingp.model.file import to_json
 from lingp.model.model import Model
 from lingp.model.trends import Trend
-
-if TYPE_CHECKING:
-    from lingp.fitting.cross_validation import CrossValidation
-    from lingp.fitting.models import Fit
-    from lingp.fitting.study import Study
+lazy from lingp.fitting.cross_validation import CrossValidation
+lazy from lingp.fitting.models import Fit
+lazy from lingp.fitting.study import Study
 
 
 def fit_json(
     model: Model,
-    study: "Study",
-    fit: "Fit",
+    study: Study,
+    fit: Fit,
     trends: Sequence[Trend],
-    validation: "CrossValidation | None",
+    validation: CrossValidation | None,
 ) -> str:
     return _text(
         _model_facts(model)

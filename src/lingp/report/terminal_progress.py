@@ -4,6 +4,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
 from lingp.fitting.models import OnProgress, progress_text
 
 
@@ -14,9 +17,6 @@ def live_progress(title: str) -> Iterator[OnProgress]:
         print(f"{title}...", file=sys.stderr, flush=True)
         yield None
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-
     columns = [TextColumn(title), BarColumn(20), TimeElapsedColumn(), "{task.description}"]
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:  # type: ignore[arg-type]
         task = bar.add_task("", total=1)

@@ -86,7 +86,7 @@ class GeneticSettings:
         selection: str,
         seed: int,
         starts: Sequence[Program],
-    ) -> "GeneticSearch":
+    ) -> GeneticSearch:
         if len(problem.Y) > 1:
             several = "more than two classes" if problem.loss == "log" else "several outputs"
             raise LingpError(f"the genetic search cannot fit {several}; use the anneal search")

@@ -1,7 +1,6 @@
 """One problem set up for the compiled GP: starting, advancing and reading populations."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,9 +16,7 @@ from lingp.program.builder import Builder
 from lingp.program.program import Program
 from lingp.program.terminals import Terminals
 from lingp.search.problem import Grammar, Problem
-
-if TYPE_CHECKING:
-    from lingp.search.genetic import GeneticSettings
+lazy from lingp.search.genetic import GeneticSettings
 
 NO_LIMIT = 2**62
 _VECTOR = 32  # Rows are padded to a multiple of this, so that no loop ends one row at a time.
@@ -39,7 +36,7 @@ class Evolution:
         problem: Problem,
         grammar: Grammar,
         selection: str,
-        settings: "GeneticSettings",
+        settings: GeneticSettings,
         constants: Sequence[float],
         starts: Sequence[Program] = (),
     ) -> None:

@@ -77,7 +77,7 @@ def number_in(cell: Any) -> float | None:
         return math.nan
     try:
         return float(cell)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return None
 
 

@@ -15,7 +15,7 @@ class Coded:
     dtype = np.dtype(object)
 
     @classmethod
-    def of(cls, series: Any) -> "Coded":
+    def of(cls, series: Any) -> Coded:
         """From a pandas series, with None for its gaps."""
         codes, distinct = series.factorize()
         return cls(np.append(distinct.to_numpy(object), np.array([None])), codes)  # A gap is -1.
@@ -23,7 +23,7 @@ class Coded:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Coded":
+    def __getitem__(self, rows: np.ndarray | slice) -> Coded:
         return Coded(self.cells, self.codes[rows])
 
     def to_numpy(self) -> np.ndarray:

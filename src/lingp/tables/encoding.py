@@ -41,13 +41,13 @@ class Encoding:
             raise LingpError(f"More than one column is named {twice[0]!r}.")
 
     @classmethod
-    def numeric(cls, names: Iterable[str]) -> "Encoding":
+    def numeric(cls, names: Iterable[str]) -> Encoding:
         """The encoding of plain number columns."""
         columns = tuple(names)
         return cls(columns, (None,) * len(columns))
 
     @classmethod
-    def learn(cls, X: Any, *, categorical: Collection[str] = ()) -> "Encoding":
+    def learn(cls, X: Any, *, categorical: Collection[str] = ()) -> Encoding:
         """Learn from training rows: an array, list of rows, dict of columns, frame or Table.
 
         Columns named in `categorical`, or of a categorical type, become indicators whatever they
@@ -135,7 +135,7 @@ class Encoding:
         return {"columns": columns, "layouts": [list(layout) for layout in self.layouts]}
 
     @classmethod
-    def from_json(cls, obj: Any) -> "Encoding":
+    def from_json(cls, obj: Any) -> Encoding:
         """The inverse of `to_json`."""
         parts = obj if isinstance(obj, dict) else {}
         columns, layouts = parts.get("columns"), parts.get("layouts")

@@ -7,6 +7,9 @@ from lingp.tables.layout import Origin
 from lingp.tables.options import ReadOptions
 from lingp.tables.raw import STANDARD_INPUT, RawFile, load
 from lingp.tables.table import Table
+lazy from lingp.tables.delimited import read_delimited
+lazy from lingp.tables.parquet import read_parquet
+lazy from lingp.tables.workbook import read_workbook
 
 ZIP_SIGNATURE = b"PK\x03\x04"
 PARQUET_SIGNATURE = b"PAR1\x15"
@@ -28,18 +31,12 @@ def parse_table(raw: RawFile, path: str | Path, options: ReadOptions) -> Table:
     signature = raw.content[:8]
 
     if signature.startswith(ZIP_SIGNATURE):
-        from lingp.tables.workbook import read_workbook
-
         return read_workbook(raw.content[:], Origin(name, options, "row"))
     if signature.startswith(OLD_EXCEL_SIGNATURE):
         raise LingpError(f"{name} is an old or protected Excel file. Save it as plain xlsx or CSV.")
     if options.sheet is not None:
         raise LingpError(f"--sheet is for xlsx workbooks, and {name} is not one.")
     if signature.startswith(PARQUET_SIGNATURE):
-        from lingp.tables.parquet import read_parquet
-
         return read_parquet(raw.content[:], Origin(name, options, "row"))
-
-    from lingp.tables.delimited import read_delimited
 
     return read_delimited(raw, Origin(name, options))

@@ -60,17 +60,17 @@ class Table:
                     f"Its columns are {listed(self.columns)}."
                 )
 
-    def select(self, names: Iterable[str]) -> "Table":
+    def select(self, names: Iterable[str]) -> Table:
         """The same rows with only these columns, in this order."""
         names = list(names)
         self.require(names)
         return replace(self, data={name: self.data[name] for name in names})
 
-    def renamed(self, names: Iterable[str]) -> "Table":
+    def renamed(self, names: Iterable[str]) -> Table:
         """The same columns under these names."""
         return replace(self, data=dict(zip(names, self.data.values(), strict=True)), named=True)
 
-    def take(self, rows: np.ndarray) -> "Table":
+    def take(self, rows: np.ndarray) -> Table:
         """The rows at these indices, or under this mask; they keep their line numbers."""
         indices = np.arange(self.rows)[rows]
         return replace(

@@ -76,7 +76,7 @@ class Desk:
         )
         for index in np.flatnonzero(nodes["op"] == MUL):
             weight, variable = nodes["a"][index], nodes["b"][index]
-            scale = self.loss.scales[min(np.searchsorted(outputs, index), len(outputs) - 1), 0]
+            scale = self.loss.scales[min(int(np.searchsorted(outputs, index)), len(outputs) - 1), 0]
             stiffness[weight] = sample.X[nodes["a"][variable]].var() * unit * scale**2
         return stiffness[parameters_of(nodes)] * shrinkage / sample.rows
 

@@ -10,7 +10,7 @@ class Estimate(NamedTuple):
     covariance: np.ndarray
     fixed: tuple[int, ...] = ()
 
-    def given(self, k: int, target: float) -> "Estimate":
+    def given(self, k: int, target: float) -> Estimate:
         """The same with constant k fixed, and the others moved to make up for it."""
         lever = self.covariance[:, k] / self.covariance[k, k]
         values = self.values + lever * (target - self.values[k])

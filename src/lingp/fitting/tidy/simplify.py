@@ -89,7 +89,7 @@ def _forms(
             sums = Algebra(desk.positive, expand).read(nodes, outputs)
             form = Speller(desk.sample.names, allowed, fractions).spell(sums)
             program = desk.program(*form)
-        except (ArithmeticError, ValueError, RecursionError):
+        except ArithmeticError, ValueError, RecursionError:
             continue
         used = {step.op for step in program.steps} - ({"square"} if "**" in allowed else set())
         if used <= allowed and (

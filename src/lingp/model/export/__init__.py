@@ -1,17 +1,14 @@
 """A model in other languages. Each format's module, and SymPy, load on use."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from lingp.errors import LingpError
-
-if TYPE_CHECKING:
-    from lingp.model.model import Model
+lazy from lingp.model.model import Model
 
 FORMATS = ("text", "sympy", "latex", "python", "c", "excel", "dot")
 
 
-def export(model: "Model", format: str) -> str:
+def export(model: Model, format: str) -> str:
     """The model as text in one of `FORMATS`."""
     if format not in FORMATS:
         raise LingpError(f"there is no export format {format!r}; use one of {', '.join(FORMATS)}")

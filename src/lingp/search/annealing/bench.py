@@ -64,7 +64,7 @@ class Bench:
         self.work = self.candidates = 0
 
     @classmethod
-    def of_this_thread(cls) -> "Bench":
+    def of_this_thread(cls) -> Bench:
         if not hasattr(cls._local, "bench"):
             cls._local.bench = cls()
         return cls._local.bench

@@ -60,7 +60,7 @@ class AnnealSettings:
         selection: str,
         seed: int,
         starts: Sequence[Program],
-    ) -> "Annealing":
+    ) -> Annealing:
         return Annealing(self, problem, grammar, selection, seed, starts)
 
 

@@ -1,7 +1,7 @@
 """The annealing search's state as plain data for a checkpoint, and back."""
 
 import math
-from typing import TYPE_CHECKING, Any, get_type_hints
+from typing import Any, get_type_hints
 
 import msgspec
 import numpy as np
@@ -10,9 +10,7 @@ from lingp.kernels.chain_state import MAX_NODES, MAX_TERMS
 from lingp.kernels.operators import ADD, OPCODES, VARIABLE, arity
 from lingp.search.annealing.genome import EMPTY, Genome, extended
 from lingp.search.problem import Problem
-
-if TYPE_CHECKING:
-    from lingp.search.annealing.search import State
+lazy from lingp.search.annealing.search import State
 
 _MOST = 2**61
 _ARRAYS = {
@@ -22,12 +20,12 @@ _ARRAYS = {
 }
 
 
-def snapshot_of(state: "State") -> Any:
+def snapshot_of(state: State) -> Any:
     archives = [list(map(_plain, archive)) for archive in state.archives]
     return state._asdict() | {"archives": archives}
 
 
-def restored(snapshot: Any, fresh: "State", problem: Problem) -> "State":
+def restored(snapshot: Any, fresh: State, problem: Problem) -> State:
     """`fresh` is the same search's first state, which has an entry per view in each tuple."""
     fields = _fields(snapshot, get_type_hints(type(fresh)) | {"archives": list[list[Any]]})
     for name, value in fields.items():
