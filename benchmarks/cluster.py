@@ -10,8 +10,9 @@ import time
 import numpy as np
 from distributed import Client, LocalCluster
 
+from lingp.problem.grammar import Grammar
+from lingp.problem.rows import Problem
 from lingp.search.annealing.search import AnnealSettings
-from lingp.search.problem import Grammar, Problem
 from lingp.workers import Workers, workers_at
 
 LINK = 125e6  # Bytes per second, on a gigabit network.

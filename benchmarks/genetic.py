@@ -12,8 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from lingp.experiments.slp_problems import TARGETS
 from lingp.experiments.slp_runs import PUBLISHED
-from lingp.kernels.genetic import PROGRAMS, STEPS_RUN
-from lingp.search.genetic_run import Evolution
+from lingp.search.genetic.evolution import Evolution
+from lingp.search.genetic.kernels.generations import PROGRAMS, STEPS_RUN
 
 TARGET = TARGETS["G"]
 

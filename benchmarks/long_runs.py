@@ -10,16 +10,16 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from lingp.fitting.models import fit_models
+from lingp.fitting.encoded import EncodedRows
+from lingp.fitting.fit import fit_models
 from lingp.fitting.settings import Settings
-from lingp.fitting.training import Training
 
 
 def table(rows, seed=0):
     random = np.random.default_rng(seed)
     X = random.uniform(1, 3, (rows, 10))
     y = X[:, 0] * np.sin(X[:, 1] * X[:, 2]) + np.abs(X[:, 3] - 2) / X[:, 4]
-    return Training.of(X, y + random.normal(0, 0.3, rows))
+    return EncodedRows.of(X, y + random.normal(0, 0.3, rows))
 
 
 def megabytes():

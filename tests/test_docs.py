@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from lingp.cli.app import app
 from lingp.kernels.operators import OPERATORS
-from lingp.search.problem import DEFAULT_OPERATORS
+from lingp.problem.grammar import DEFAULT_OPERATORS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -17,9 +17,9 @@ from lingp.experiments.output import Output
 from lingp.experiments.pac_agreement import run_agreement
 from lingp.experiments.slp_comparison import Comparison, Plan
 from lingp.experiments.slp_runs import Method
-from lingp.fitting.job import find_formulas
+from lingp.fitting.pipeline import find_formulas
 from lingp.fitting.settings import Settings
-from lingp.search.problem import Problem
+from lingp.problem.rows import Problem
 from lingp.workers import Workers, thread_count, workers_at
 
 X = np.random.default_rng(0).uniform(1, 3, (2, 200))

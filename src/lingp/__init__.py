@@ -10,7 +10,7 @@ lazy from lingp.model.file import load
 lazy from lingp.model.model import Model
 lazy from lingp.program.program import Program
 lazy from lingp.search.annealing.search import AnnealSettings
-lazy from lingp.search.genetic import GeneticSettings
+lazy from lingp.search.genetic.search import GeneticSettings
 
 __version__ = "0.2.0"
 __all__ = [

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from lingp import load
-from lingp.fitting.study import Study
+from lingp.validation.dataset import Dataset
 
 FIT = "fit table.csv --effort 0.02 --out model.json"
 
@@ -50,7 +50,7 @@ def test_rows_that_were_all_trained_on_are_never_tested_on(run, table):
 
 def test_ctrl_c_after_the_search_still_saves_the_model(run, table, monkeypatch):
     table(400)
-    monkeypatch.setattr(Study, "certificate", lambda *_: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(Dataset, "certificate", lambda *_: signal.raise_signal(signal.SIGINT))
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         run(f"{FIT} --target z", status=130)

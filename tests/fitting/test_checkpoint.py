@@ -13,11 +13,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lingp.errors import LingpError
-from lingp.fitting.job import find_formulas
+from lingp.fitting.pipeline import find_formulas
 from lingp.fitting.settings import Settings
+from lingp.problem.grammar import Grammar
+from lingp.problem.rows import Problem
 from lingp.program.program import Program
-from lingp.search.genetic import GeneticSettings
-from lingp.search.problem import Grammar, Problem
+from lingp.search.genetic.search import GeneticSettings
 from lingp.workers import Workers
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "checkpoint-1.json"

@@ -4,12 +4,12 @@ import pytest
 
 from lingp import SymbolicClassifier, SymbolicRegressor, load
 from lingp.errors import LingpError
-from lingp.fitting.job import _set_aside
+from lingp.fitting.fit import _set_aside
+from lingp.problem.rows import Problem
 from lingp.program.builder import Builder
 from lingp.program.program import Program
 from lingp.search.annealing.genome import Genome
 from lingp.search.annealing.starts import taken_apart
-from lingp.search.problem import Problem
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.uniform(1, 3, (200, 3))

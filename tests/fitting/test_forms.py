@@ -3,9 +3,10 @@ import pytest
 from scipy.stats import linregress
 
 from lingp import LingpError, Program
-from lingp.fitting.finishing import Finisher
 from lingp.fitting.forms import fit_form
-from lingp.search.problem import Grammar, Problem
+from lingp.problem.grammar import Grammar
+from lingp.problem.rows import Problem
+from lingp.refine.finishing import Finisher
 
 x = np.random.default_rng(0).uniform(1, 3, 100)
 

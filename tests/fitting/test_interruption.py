@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from lingp.fitting import interruption
-from lingp.fitting.finishing import Finisher
-from lingp.fitting.job import find_formulas
+from lingp.fitting.pipeline import find_formulas
 from lingp.fitting.settings import Settings
-from lingp.search.problem import Problem
+from lingp.problem.rows import Problem
+from lingp.refine.finishing import Finisher
 
 X = np.random.default_rng(0).uniform(1, 3, (2, 200))
 NOISY = Problem(("a", "b"), X, X[:1] * X[1:] + np.random.default_rng(1).normal(0, 0.1, 200))

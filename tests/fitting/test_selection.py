@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from lingp import Program
-from lingp.fitting.finishing import Finisher
-from lingp.fitting.outcome import Formula
 from lingp.fitting.selection import arrange, with_close_calls_tied
-from lingp.search.problem import Grammar, Problem
+from lingp.problem.grammar import Grammar
+from lingp.problem.rows import Problem
+from lingp.refine.finished import Finished
+from lingp.refine.finishing import Finisher
 
 x = np.linspace(0, 1, 100)
 NOISE = np.random.default_rng(0).normal(size=100)
@@ -25,11 +26,11 @@ SPIKE, BEND = "x + 10*x**400", "x + 3*sin(7*x)"
 )
 def test_a_lead_from_one_row_counts_only_if_the_fit_is_far_better(longer, noise, selection, chosen):
     y = Program.parse(longer).evaluate({"x": x}) + noise * NOISE
-    desk = Finisher(Problem(("x",), x[None], y[None]), Grammar(), selection).desk
+    scorer = Finisher(Problem(("x",), x[None], y[None]), Grammar(), selection).scorer
     formulas = []
     for program in map(Program.parse, ["x", longer]):
         error = np.mean((program.evaluate({"x": x}) - y) ** 2)
-        formulas.append(Formula(program, error, error, (), expected=error))
+        formulas.append(Finished(program, error, error, (), expected=error))
     assert formulas[1].score < 0.8 * formulas[0].score
-    front, place = arrange(with_close_calls_tied(desk, formulas))
+    front, place = arrange(with_close_calls_tied(scorer, formulas))
     assert front[place].program == Program.parse(chosen)

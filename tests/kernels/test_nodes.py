@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from lingp import Program
-from lingp.kernels.cost import REUSE, cost_of
 from lingp.kernels.nodes import DEAD, NODE, compact
 from lingp.kernels.operators import (
     ADD,
@@ -17,6 +16,7 @@ from lingp.kernels.operators import (
     SUB,
     VARIABLE,
 )
+from lingp.scoring.cost import REUSE, cost_of
 
 PRICES = np.random.default_rng(0).uniform(1, 2, REUSE + 1)
 

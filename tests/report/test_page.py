@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 
-from lingp.fitting.cross_validation import CrossValidation, Errors
 from lingp.kernels.operators import OPERATORS
 from lingp.model.export.latex import Latex
 from lingp.model.front import Front
@@ -14,6 +13,7 @@ from lingp.program.printing import format_name
 from lingp.report.explanations import explain_choice
 from lingp.report.mathml import MathML
 from lingp.report.page import write_report
+from lingp.validation.cross_validation import CrossValidation, Errors
 
 PICTURES = ["front", "predictions", "residuals", "effects", "program"]
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]

@@ -69,7 +69,7 @@ def test_a_file_as_people_save_it_gives_the_clean_table(read, cells, content):
         ("a,1.5\nb,2\n", {"x0": ["a", "b"], "x1": [1.5, 2]}),
         ("# t v\n1 2\n3 4\n", {"t": [1, 3], "v": [2, 4]}),
         ("# t,v\n1,2\n3,4\n", {"t": [1, 3], "v": [2, 4]}),
-        ("A study\n2 rows\nb = 1 2\n\nData: y x\n.5E0 2\n1 3\n", {"y": [0.5, 1], "x": [2, 3]}),
+        ("A dataset\n2 rows\nb = 1 2\n\nData: y x\n.5E0 2\n1 3\n", {"y": [0.5, 1], "x": [2, 3]}),
         ("mass (kg)\n1\n\n3\n\n", {"mass (kg)": [1, None, 3]}),
         ("kind\nnot red\nnot blue\nred\n", {"kind": ["not red", "not blue", "red"]}),
         ("a,b\nNA,NA\n1,2\n", {"a": [None, 1], "b": [None, 2]}),

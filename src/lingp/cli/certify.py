@@ -22,13 +22,13 @@ from lingp.cli.options import (
 )
 from lingp.errors import LingpError
 lazy from lingp.fitting.compiling import compile_notice
-lazy from lingp.fitting.study import Study
 lazy from lingp.model.certificate import refuse_training_rows
 lazy from lingp.model.model import Model
 lazy from lingp.model.provenance import Holdout
 lazy from lingp.report.terminal_json import certificate_json
 lazy from lingp.tables.roles import Roles
 lazy from lingp.tables.table import Table
+lazy from lingp.validation.dataset import Dataset
 
 
 @with_option_groups
@@ -50,9 +50,9 @@ def certify(
     check_outputs([out], [path])
     model = chosen_model(model_path, choice)
     table = read_for(model, path, reading.options())
-    study = _study(model, table, column_names(target, table.columns), claim)
+    dataset = _dataset(model, table, column_names(target, table.columns), claim)
     with compile_notice():
-        certificate = study.certificate(model, claim.coverage, claim.confidence)
+        certificate = dataset.certificate(model, claim.coverage, claim.confidence)
     if certificate is None:
         raise LingpError(f"{table.source} has no test row that is free of gaps.")
     if unused := len(table) - certificate.rows:
@@ -64,7 +64,7 @@ def certify(
         note(f"Saved the model to {out}")
 
 
-def _study(model: Model, table: Table, targets: list[str], claim: Claim) -> Study:
+def _dataset(model: Model, table: Table, targets: list[str], claim: Claim) -> Dataset:
     """All rows are test rows, except in the training table, where only the fit's own are."""
     roles = Roles(tuple(targets or model.targets), (), {}, "")
     fitted = model.provenance
@@ -75,8 +75,8 @@ def _study(model: Model, table: Table, targets: list[str], claim: Claim) -> Stud
             raise
         note("This is the training table, so only the rows that the fit set aside are used.")
         roles = replace(roles, inputs=model.encoding.columns)
-        return Study(table, roles, weights=fitted.weights, holdout=fitted.holdout)
+        return Dataset(table, roles, weights=fitted.weights, holdout=fitted.holdout)
     rule = Holdout(claim.group, claim.ordered, cut=0)
     if rule.group is None and not rule.ordered:  # What held for the fit's rows holds for these.
         rule = replace(fitted.holdout, cut=0)
-    return Study(table, roles, holdout=rule)
+    return Dataset(table, roles, holdout=rule)

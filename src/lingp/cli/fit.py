@@ -21,17 +21,15 @@ from lingp.cli.options import (
 )
 from lingp.cli.warm_start import inherited, with_earlier_test_rows
 from lingp.errors import LingpError
-lazy from lingp.fitting.cross_validation import CrossValidation, cross_validate
+lazy from lingp.fitting.fit import Fit, check_forms, fit_models
 lazy from lingp.fitting.interruption import watching_for_ctrl_c
-lazy from lingp.fitting.models import Fit, check_forms, fit_models
 lazy from lingp.fitting.settings import Settings
-lazy from lingp.fitting.study import Study, reason_to_classify
 lazy from lingp.model.certificate import check_levels
 lazy from lingp.model.front import Front
 lazy from lingp.model.model import Model
 lazy from lingp.model.provenance import Holdout, Provenance
 lazy from lingp.model.trends import Trend
-lazy from lingp.report import terminal, terminal_json
+lazy from lingp.report import terminal, terminal_json, terminal_validation
 lazy from lingp.report.page import write_report
 lazy from lingp.report.terminal import ENDINGS
 lazy from lingp.report.terminal_progress import live_progress
@@ -39,6 +37,8 @@ lazy from lingp.tables.options import ReadOptions
 lazy from lingp.tables.reading import read_table
 lazy from lingp.tables.summary import describe
 lazy from lingp.tables.table import Table
+lazy from lingp.validation.cross_validation import CrossValidation, cross_validate
+lazy from lingp.validation.dataset import Dataset, reason_to_classify
 
 _INTERRUPTED = 130  # The shell's exit status for Ctrl-C.
 
@@ -70,23 +70,23 @@ def fit(
     settings = search.settings()
     options, earlier = reading.options(), None
     if search.warm_start is None:
-        study = _study(read_table(path, options), columns, search.loss, claim)
-        study = study.with_test_rows(test_share)
+        dataset = _dataset(read_table(path, options), columns, search.loss, claim)
+        dataset = dataset.with_test_rows(test_share)
     else:
         check_outputs([report], [search.warm_start])
         earlier = chosen_model(search.warm_start, None)
         options = earlier.provenance.reading if reading == Reading() else options
         table = read_table(path, options)
-        study = _study(table, *inherited(earlier, table, columns, search.loss, claim))
-        study = with_earlier_test_rows(earlier, study, test_share)
-    note(*terminal.split_lines(study))
+        dataset = _dataset(table, *inherited(earlier, table, columns, search.loss, claim))
+        dataset = with_earlier_test_rows(earlier, dataset, test_share)
+    note(*terminal_validation.split_lines(dataset))
 
     with watching_for_ctrl_c() as interruption:
-        result = _search(study, settings, options, earlier)
+        result = _search(dataset, settings, options, earlier)
         front = result.front if choice is None else _chosen(result.front, choice)
-        certificate = study.certificate(front.chosen, claim.coverage, claim.confidence)
+        certificate = dataset.certificate(front.chosen, claim.coverage, claim.confidence)
         model = front.with_chosen(replace(front.chosen, certificate=certificate)).chosen
-        trends = study.trends(model)
+        trends = dataset.trends(model)
         try:
             if not as_json:
                 typer.echo(terminal.model_text(model, trends))
@@ -97,19 +97,19 @@ def fit(
 
     interrupted = interruption.happened or result.stopped == "interrupted"
     if folds is None:
-        folds = study.default_folds(test_share) if choice is None and earlier is None else 0
-    validation = None if interrupted or not folds else _cross_validated(study, settings, folds)
+        folds = dataset.default_folds(test_share) if choice is None and earlier is None else 0
+    validation = None if interrupted or not folds else _cross_validated(dataset, settings, folds)
     if as_json:
-        typer.echo(terminal_json.fit_json(model, study, result, trends, validation))
+        typer.echo(terminal_json.fit_json(model, dataset, result, trends, validation))
     elif validation is not None:
-        typer.echo("\n" + terminal.validation_text(validation, model.targets))
+        typer.echo("\n" + terminal_validation.validation_text(validation, model.targets))
     if report is not None:
-        _write_report(report, model.front, study, validation, trends)
+        _write_report(report, model.front, dataset, validation, trends)
     if interrupted:
         raise typer.Exit(_INTERRUPTED)
 
 
-def _study(table: Table, columns: Columns, loss: str | None, claim: Claim) -> Study:
+def _dataset(table: Table, columns: Columns, loss: str | None, claim: Claim) -> Dataset:
     """Give the columns their roles, decide between classes and numbers, and say so."""
     roles = columns.roles(table, claim.group)
     reason = reason_to_classify(table, roles)
@@ -123,7 +123,7 @@ def _study(table: Table, columns: Columns, loss: str | None, claim: Claim) -> St
     if classify and columns.classify is None:
         other = "; --regress fits it as a number" if reason == "has two values" else ""
         note(f"Classifying, as the target {reason}{other}.")
-    return Study(
+    return Dataset(
         table.renamed(table.columns),  # The names that stand in for a header are now its own.
         roles,
         "log" if classify else loss or "squared",
@@ -133,10 +133,12 @@ def _study(table: Table, columns: Columns, loss: str | None, claim: Claim) -> St
     )
 
 
-def _search(study: Study, settings: Settings, options: ReadOptions, earlier: Model | None) -> Fit:
-    training = study.training
-    check_forms(settings, study.table.columns, training)
-    provenance = Provenance(options, study.holdout, study.weights)
+def _search(
+    dataset: Dataset, settings: Settings, options: ReadOptions, earlier: Model | None
+) -> Fit:
+    training = dataset.training
+    check_forms(settings, dataset.table.columns, training)
+    provenance = Provenance(options, dataset.holdout, dataset.weights)
     with live_progress("Searching") as on_progress:
         result = fit_models(training, settings, on_progress, provenance, earlier)
     note(f"Tried {result.candidates:,} formulas{ENDINGS[result.stopped]}.", "")
@@ -152,10 +154,10 @@ def _chosen(front: Front, choice: int) -> Front:
         return front
 
 
-def _cross_validated(study: Study, settings: Settings, folds: int) -> CrossValidation | None:
+def _cross_validated(dataset: Dataset, settings: Settings, folds: int) -> CrossValidation | None:
     try:
         with live_progress("Cross-validating") as on_progress:
-            return cross_validate(study, settings, folds, on_progress)
+            return cross_validate(dataset, settings, folds, on_progress)
     except LingpError as error:
         note(f"No cross-validation: {error}")
     except KeyboardInterrupt:
@@ -166,10 +168,10 @@ def _cross_validated(study: Study, settings: Settings, folds: int) -> CrossValid
 def _write_report(
     path: Path,
     front: Front,
-    study: Study,
+    dataset: Dataset,
     validation: CrossValidation | None,
     trends: list[Trend],
 ) -> None:
-    table = study.table.take(study.training_rows & study.complete)
-    write_report(path, front, table, table.select(study.roles.targets), validation, trends)
+    table = dataset.table.take(dataset.training_rows & dataset.complete)
+    write_report(path, front, table, table.select(dataset.roles.targets), validation, trends)
     note(f"Wrote the report to {path}")

@@ -7,8 +7,8 @@ from typing import Annotated
 from lingp.cli.options import column_names, panel, words
 from lingp.errors import LingpError
 lazy from lingp.fitting.settings import Settings
+lazy from lingp.problem.grammar import DEFAULT_OPERATORS, Grammar
 lazy from lingp.program.parsing import parse_definitions
-lazy from lingp.search.problem import DEFAULT_OPERATORS, Grammar
 lazy from lingp.tables.roles import Roles, assign_roles
 lazy from lingp.tables.table import Table
 

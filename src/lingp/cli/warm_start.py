@@ -5,9 +5,9 @@ from dataclasses import replace
 from lingp.cli.fit_options import Columns
 from lingp.cli.options import Claim, column_names
 from lingp.errors import LingpError
-lazy from lingp.fitting.study import Study
 lazy from lingp.model.model import Model
 lazy from lingp.tables.table import Table
+lazy from lingp.validation.dataset import Dataset
 
 _WHY = "rows that the earlier fit has seen would become test rows"
 
@@ -34,16 +34,16 @@ def inherited(
     return columns, loss or (None if earlier.classes else earlier.loss), claim
 
 
-def with_earlier_test_rows(earlier: Model, study: Study, share: float | None) -> Study:
+def with_earlier_test_rows(earlier: Model, dataset: Dataset, share: float | None) -> Dataset:
     """Every row stays on its side of the earlier split, unless `share` gives testing up."""
     holdout = earlier.provenance.holdout
     if share:
         raise LingpError(f"With --warm-start, --test-share can only be 0: {_WHY}.")
     if share == 0 or holdout.cut is None:
-        return study
+        return dataset
     is_by_inputs = holdout.group is None and not holdout.ordered
-    if replace(holdout, cut=None) != study.holdout or (
-        is_by_inputs and set(study.roles.inputs) != set(earlier.encoding.columns)
+    if replace(holdout, cut=None) != dataset.holdout or (
+        is_by_inputs and set(dataset.roles.inputs) != set(earlier.encoding.columns)
     ):
         raise LingpError(f"With other inputs, --group or --ordered, {_WHY}. Add --test-share 0.")
-    return replace(study, holdout=holdout)
+    return replace(dataset, holdout=holdout)

@@ -13,14 +13,14 @@ from sklearn.utils.validation import check_is_fitted, check_random_state, valida
 lazy import pandas as pd
 
 from lingp.errors import LingpError
-from lingp.fitting.models import fit_models, progress_text
+from lingp.fitting.encoded import EncodedRows
+from lingp.fitting.fit import fit_models, progress_text
 from lingp.fitting.outcome import Progress
 from lingp.fitting.settings import Settings
-from lingp.fitting.training import Training
 from lingp.model.certificate import Certificate
 from lingp.model.front import Front
 from lingp.model.model import Model
-from lingp.search.problem import Grammar
+from lingp.problem.grammar import Grammar
 from lingp.search.protocol import SearchSettings
 from lingp.tables.rows import gap_counts
 from lingp.tables.table import Table, as_table
@@ -87,7 +87,7 @@ class SymbolicEstimator(BaseEstimator):
         for name in self._get_param_names():
             setattr(self, name, parameters[name])
 
-    def _fit(self, training: Training) -> Self:
+    def _fit(self, training: EncodedRows) -> Self:
         on_progress = _ProgressLines() if self.verbose else None
         fit = fit_models(training, self._settings(), on_progress, earlier=self._earlier())
         self.front_, self.model_, self.stopped_ = fit.front, fit.front.chosen, fit.stopped

@@ -10,7 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from lingp.estimators.base import SymbolicEstimator
-from lingp.fitting.training import ClassWeight, Training
+from lingp.fitting.encoded import ClassWeight, EncodedRows
 from lingp.model.model import Model
 from lingp.model.observed import observed_labels, target_table
 from lingp.model.outputs import class_indices, defined_rows, probabilities, reported
@@ -59,7 +59,7 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
         target = {target_table(y, len(inputs)).columns[0]: labels}
         observed_labels(target, len(inputs))  # Its message about a gap names the row.
         check_classification_targets(labels)
-        training = Training.of(
+        training = EncodedRows.of(
             inputs, target, sample_weight, loss="log", class_weight=self.class_weight
         )
         self._fit(training)

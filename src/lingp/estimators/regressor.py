@@ -9,7 +9,7 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from lingp.errors import LingpError
 from lingp.estimators.base import SymbolicEstimator
-from lingp.fitting.training import Training
+from lingp.fitting.encoded import EncodedRows
 from lingp.model.model import Model
 from lingp.search.protocol import SearchSettings
 from lingp.workers import Cluster
@@ -72,7 +72,9 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
         """Search. A frame's column names appear in the formula, and its text becomes indicators."""
         if self.loss == "log":
             raise LingpError("the log loss is for classes: use SymbolicClassifier")
-        return self._fit(Training.of(self._training_inputs(X, y), y, sample_weight, loss=self.loss))
+        return self._fit(
+            EncodedRows.of(self._training_inputs(X, y), y, sample_weight, loss=self.loss)
+        )
 
     def predict(self, X: Any) -> np.ndarray:
         """The formula's values. Where it is undefined they are NaN or infinite, with a warning."""

@@ -11,7 +11,7 @@ from lingp.experiments.slp_plots import plot_against_work, plot_risks
 from lingp.experiments.slp_problems import TARGETS
 from lingp.experiments.slp_runs import Method
 from lingp.experiments.slp_statistics import median_of, rate_of
-from lingp.kernels.genetic_operators import CROSSOVERS
+from lingp.program.variation_kernels import CROSSOVERS
 from lingp.workers import Place
 
 NOISES = (0.0, 0.2)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lingp.search.problem import Grammar, Problem
+from lingp.problem.grammar import Grammar
+from lingp.problem.rows import Problem
 
 
 class Target(NamedTuple):

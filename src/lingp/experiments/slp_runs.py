@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lingp.experiments.slp_problems import TARGETS
+from lingp.problem.rows import Problem
 from lingp.program.program import Program
-from lingp.search.genetic import GeneticSettings
-from lingp.search.genetic_run import Evolution, front_of
-from lingp.search.problem import Problem
+from lingp.search.genetic.evolution import Evolution, front_of
+from lingp.search.genetic.search import GeneticSettings
 
 PUBLISHED = GeneticSettings(
     population=200,

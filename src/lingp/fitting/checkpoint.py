@@ -15,8 +15,8 @@ from lingp.fitting.digests import code_digest, data_digest, digest_of
 from lingp.fitting.settings import Settings
 from lingp.model.atomic import check_writable, write_atomically
 from lingp.model.file import to_json
+from lingp.problem.rows import Problem
 from lingp.program.program import Program
-from lingp.search.problem import Problem
 from lingp.search.protocol import Search
 
 FORMAT = "lingp-checkpoint"

@@ -4,20 +4,20 @@ import math
 
 from lingp.errors import LingpError
 from lingp.fitting.digests import code_digest, data_digest, digest_of
-from lingp.fitting.outcome import Formula
+from lingp.fitting.encoded import EncodedRows
 from lingp.fitting.settings import Settings
-from lingp.fitting.training import Training
 from lingp.model.model import Model
+from lingp.refine.finished import Finished
 from lingp.tables.table import listed
 
 
-def scoring_of(training: Training, settings: Settings) -> str:
+def scoring_of(training: EncodedRows, settings: Settings) -> str:
     """A hash that two fits share if their scores can be compared."""
     split = settings.seed if settings.selection == "holdout" else None
     return digest_of(data_digest(training.problem), settings.selection, split, code_digest())[:16]
 
 
-def formulas_to_continue(earlier: Model, training: Training, scoring: str) -> list[Formula]:
+def formulas_to_continue(earlier: Model, training: EncodedRows, scoring: str) -> list[Finished]:
     """The earlier front. Where the data or the rule has changed, only the programs are kept."""
     if earlier.classes != training.classes:
         both = earlier.classes, training.classes
@@ -31,12 +31,12 @@ def formulas_to_continue(earlier: Model, training: Training, scoring: str) -> li
     members = [model for model in earlier.front if set(model.program.variables) <= names]
     if earlier.provenance.scoring == scoring:
         return [
-            Formula(
+            Finished(
                 m.program, m.error, m.score, m.standard_errors, m.bounded, shrinkage=m.shrinkage
             )
             for m in members
         ]
     return [
-        Formula(m.program, math.nan, math.inf, (None,) * len(m.program.constants), m.bounded)
+        Finished(m.program, math.nan, math.inf, (None,) * len(m.program.constants), m.bounded)
         for m in members
     ]

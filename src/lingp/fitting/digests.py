@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lingp.search.problem import Problem
+from lingp.problem.rows import Problem
 
 
 def digest_of(*parts: object) -> str:

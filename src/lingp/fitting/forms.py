@@ -6,35 +6,35 @@ from dataclasses import replace
 import numpy as np
 
 from lingp.errors import LingpError
-from lingp.fitting.finishing import Finisher
-from lingp.fitting.outcome import Formula
 from lingp.kernels.operators import VARIABLE
 from lingp.program.builder import Builder
 from lingp.program.parsing import parse_with
-from lingp.search.newton import fit_parameters, parameters_of
+from lingp.refine.finished import Finished
+from lingp.refine.finishing import Finisher
+from lingp.scoring.newton import fit_parameters, parameters_of
 
 _STARTS = 40
 _MOST_CONSTANTS = 100
 
 
-def fit_form(text: str, finisher: Finisher, seed: int) -> Formula:
-    desk = finisher.desk
-    form = parse_with(text, desk.grammar.custom)
-    if len(form.outputs) != len(desk.sample.Y):
+def fit_form(text: str, finisher: Finisher, seed: int) -> Finished:
+    scorer = finisher.scorer
+    form = parse_with(text, scorer.grammar.custom)
+    if len(form.outputs) != len(scorer.sample.Y):
         raise LingpError(
-            f"the form {text!r} has {len(form.outputs)} output(s), not {len(desk.sample.Y)}"
+            f"the form {text!r} has {len(form.outputs)} output(s), not {len(scorer.sample.Y)}"
         )
-    free = [name for name in form.variables if name not in desk.sample.names]
+    free = [name for name in form.variables if name not in scorer.sample.names]
     if len(free) > _MOST_CONSTANTS:
         raise LingpError(f"a form has at most {_MOST_CONSTANTS} constants to fit")
-    builder = Builder(desk.sample.names)
+    builder = Builder(scorer.sample.names)
     arguments = [
         builder.constant(1.0, fitted=True) if name in free else builder.variable(name)
         for name in form.variables
     ]
     outputs = builder.include(form, arguments)
     nodes = _best_start(builder.nodes(), outputs, finisher, np.random.default_rng(seed))
-    draft = desk.draft(nodes, outputs, 200)
+    draft = scorer.draft(nodes, outputs, 200)
     if not math.isfinite(draft.fit.error):
         raise LingpError(f"the form {text!r} is undefined on some rows for every constant tried")
     inflation = finisher.inflation(draft)
@@ -48,7 +48,7 @@ def _best_start(
     nodes: np.ndarray, outputs: list[int], finisher: Finisher, random: np.random.Generator
 ) -> np.ndarray:
     """Refine from all ones, then from guesses at the data's own scales; keep the best."""
-    sample, loss, parameters = finisher.desk.sample, finisher.desk.loss, parameters_of(nodes)
+    sample, loss, parameters = finisher.scorer.sample, finisher.scorer.loss, parameters_of(nodes)
     few = sample.take(slice(None, None, -(-sample.rows // 256)))
     used = few.X[nodes["a"][nodes["op"] == VARIABLE]]
     scales = np.abs(np.vstack([used, few.Y])).mean(axis=1)

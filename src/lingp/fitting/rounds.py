@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable
 
 from lingp.fitting.checkpoint import Checkpoint
-from lingp.fitting.finishing import SAMPLE_ROWS
 from lingp.fitting.interruption import Interruption
 from lingp.fitting.outcome import Progress
 from lingp.fitting.selection import rung_after
 from lingp.fitting.settings import Settings
+from lingp.refine.finishing import SAMPLE_ROWS
 from lingp.search.protocol import Search
 from lingp.workers import thread_count, workers_at
 

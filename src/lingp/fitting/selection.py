@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from lingp.fitting.outcome import Formula
-from lingp.fitting.tidy.draft import Desk
+from lingp.problem.rows import Problem
 from lingp.program.program import Program
-from lingp.search.losses import Loss
-from lingp.search.problem import Problem
+from lingp.refine.draft import Scorer
+from lingp.refine.finished import Finished
+from lingp.scoring.losses import Loss
 
 _CONTENDERS = 5
 _CLEAR_LEAD = 1.5  # In standard errors. One that comes from k rows alone is √k at most.
@@ -22,10 +22,10 @@ def rung_after(effort: float) -> float:
     return 1.08 + 0.06 / (effort + 0.07)
 
 
-def shortlist(desk: Desk, front: Sequence[tuple[Program, float]], rung: float) -> list[Program]:
+def shortlist(scorer: Scorer, front: Sequence[tuple[Program, float]], rung: float) -> list[Program]:
     """The best by score, and a ladder of sizes that ends a little beyond them."""
-    costs = [desk.cost(*desk.nodes_of(program)) for program, _ in front]
-    scores = [desk.score(error, cost) for (_, error), cost in zip(front, costs, strict=True)]
+    costs = [scorer.cost(*scorer.nodes_of(program)) for program, _ in front]
+    scores = [scorer.score(error, cost) for (_, error), cost in zip(front, costs, strict=True)]
     ranked = np.argsort(scores, kind="stable").tolist()
     kept, next_cost = set(ranked[:_CONTENDERS]), 0.0
     for index, cost in enumerate(costs):
@@ -35,41 +35,41 @@ def shortlist(desk: Desk, front: Sequence[tuple[Program, float]], rung: float) -
     return [front[index][0] for index in sorted(kept)]
 
 
-def with_close_calls_tied(desk: Desk, formulas: Sequence[Formula]) -> list[Formula]:
+def with_close_calls_tied(scorer: Scorer, formulas: Sequence[Finished]) -> list[Finished]:
     """A smaller formula shares the best score unless it is clearly behind, row by row."""
     best = min(formulas, key=lambda formula: formula.score)
-    sample, weights = desk.sample, desk.sample.weights
+    sample, weights = scorer.sample, scorer.sample.weights
     # Between classes, any real lead comes from the few rows near the border.
-    is_open = desk.selection == "srm" and sample.loss != "log" and not best.shrinkage
+    is_open = scorer.selection == "srm" and sample.loss != "log" and not best.shrinkage
     if not (is_open and 0 < best.expected < math.inf):
         return list(formulas)
 
-    def losses(formula: Formula) -> np.ndarray:
-        of_rows = desk.loss.of_rows(sample.Y, sample.outputs_of(formula.program))
-        return of_rows * formula.expected / (np.average(of_rows, weights=weights) + desk.floor)
+    def losses(formula: Finished) -> np.ndarray:
+        of_rows = scorer.loss.of_rows(sample.Y, sample.outputs_of(formula.program))
+        return of_rows * formula.expected / (np.average(of_rows, weights=weights) + scorer.floor)
 
     best_losses = losses(best)
 
-    def is_close(formula: Formula) -> bool:
+    def is_close(formula: Finished) -> bool:
         is_smaller = formula.program.variables and formula.program.size < best.program.size
         if not (is_smaller and formula.expected < _PLAIN_LEAD * best.expected):
             return False
         variance = np.cov(losses(formula) - best_losses, aweights=weights, ddof=0)
-        return formula.expected - best.expected < _CLEAR_LEAD * math.sqrt(variance / desk.rows)
+        return formula.expected - best.expected < _CLEAR_LEAD * math.sqrt(variance / scorer.rows)
 
     return [
         replace(f, score=best.score) if f.score < math.inf and is_close(f) else f for f in formulas
     ]
 
 
-def scored_on(formula: Formula, held_out: Problem, loss: Loss) -> Formula:
+def scored_on(formula: Finished, held_out: Problem, loss: Loss) -> Finished:
     with np.errstate(all="ignore"):
         error = loss.mean(held_out, held_out.outputs_of(formula.program))
     is_eligible = math.isfinite(error) and math.isfinite(formula.score)
     return replace(formula, score=error if is_eligible else math.inf)
 
 
-def arrange(formulas: Sequence[Formula]) -> tuple[list[Formula], int]:
+def arrange(formulas: Sequence[Finished]) -> tuple[list[Finished], int]:
     """The front, small to large, and the chosen member's place. Ties go to the smaller."""
     ordered = sorted(formulas, key=lambda f: (f.program.size, f.error, f.form is None))
     chosen = min(ordered, key=lambda formula: formula.score)

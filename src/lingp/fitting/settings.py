@@ -6,9 +6,9 @@ from numbers import Real
 from os import PathLike
 
 from lingp.errors import LingpError
+from lingp.problem.grammar import Grammar
 from lingp.search.annealing.search import AnnealSettings
-from lingp.search.genetic import GeneticSettings
-from lingp.search.problem import Grammar
+from lingp.search.genetic.search import GeneticSettings
 from lingp.search.protocol import SearchSettings
 from lingp.tables.table import listed
 from lingp.workers import Cluster, thread_count

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from lingp.errors import LingpError
-from lingp.kernels.pac_learner import mutate
 from lingp.pac.evidence import Evidence
+from lingp.pac.kernels.learner import mutate
 from lingp.pac.oracle import Oracle
 from lingp.pac.run import Run, Settings, Stop
 

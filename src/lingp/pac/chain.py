@@ -6,10 +6,10 @@ import numpy as np
 lazy from scipy.stats import binom
 
 from lingp.errors import LingpError
-from lingp.kernels import pac_chain
-from lingp.kernels.pac_odds import Chain, mean_error
 from lingp.kernels.rng import new_state
 from lingp.pac import checks
+from lingp.pac.kernels import chain as pac_chain
+from lingp.pac.kernels.odds import Chain, mean_error
 from lingp.pac.run import Stop, known_target_limit
 from lingp.pac.theory import SHIFTS, default_sample_size
 from lingp.pac.trace import Step, add_step

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from lingp.errors import LingpError
-from lingp.kernels import pac_odds
-from lingp.kernels.pac_learner import Functions, evolve, new_sample
+from lingp.pac.kernels import odds as pac_odds
+from lingp.pac.kernels.learner import Functions, evolve, new_sample
 from lingp.pac.run import Settings, Stop
 from lingp.pac.trace import Step, add_step
 

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lingp.errors import LingpError
-from lingp.kernels.pac_learner import EACH_WITH_ONE_IN_N
 from lingp.kernels.rng import new_state
 from lingp.pac import checks
 from lingp.pac.black_box import learn_black_box
+from lingp.pac.kernels.learner import EACH_WITH_ONE_IN_N
 from lingp.pac.known_target import learn_known_target
 from lingp.pac.oracle import Oracle, Target
 from lingp.pac.run import Run, Settings, black_box_limit, known_target_limit

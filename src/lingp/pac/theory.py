@@ -11,8 +11,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from lingp.errors import LingpError
-from lingp.kernels import pac_odds
 from lingp.pac import checks
+from lingp.pac.kernels import odds as pac_odds
 
 SHIFTS = ("a-b", "b-a", "c-d", "d-c")
 MAX_EXACT_TOSSES = 20_000

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from lingp.errors import LingpError, whole_number
-from lingp.kernels import genetic_operators as compiled
 from lingp.kernels.operators import OPERATORS
 from lingp.kernels.rng import new_state
+from lingp.program import variation_kernels as compiled
 from lingp.program.program import MAX_STEPS, Program
 from lingp.program.terminals import Terminals
 

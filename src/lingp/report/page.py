@@ -23,7 +23,7 @@ from lingp.model.observed import target_table
 from lingp.model.trends import Trend
 from lingp.report import diagram, effects, explanations, mathml, plots, sample
 from lingp.tables.table import as_table
-lazy from lingp.fitting.cross_validation import CrossValidation
+lazy from lingp.validation.cross_validation import CrossValidation
 
 _LEAST_PIXELS_PER_INCH = 64  # Smaller text is hard to read, so a wider picture scrolls.
 _EXPORTS = {"text": "Text", "latex": "LaTeX", "python": "Python", "c": "C", "excel": "Excel"}

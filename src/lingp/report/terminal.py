@@ -5,13 +5,11 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from lingp.model.front import ERROR_NAMES, Front
-from lingp.model.goodness import errors_text, per_target
+from lingp.model.goodness import per_target
 from lingp.model.model import Model
 from lingp.model.trends import Trend
 from lingp.program.printing import format_name
 from lingp.report.explanations import fit_notes, fitted_constants, formula_notes
-lazy from lingp.fitting.cross_validation import CrossValidation, Errors
-lazy from lingp.fitting.study import Study
 
 ENDINGS = {
     "effort": "; --effort or --max-time searches for longer",
@@ -20,18 +18,6 @@ ENDINGS = {
     "interrupted": " before the interruption; this is the best so far",
 }
 _MOST_TRENDS = 3
-
-
-def split_lines(study: Study) -> list[str]:
-    """Which rows are set aside."""
-    if not (count := int(study.test_rows.sum())):
-        return []
-    units = study.units.take(study.test_rows)
-    which = {
-        "groups": f"{count:,} rows, in {units.count:,} whole group{'s' * (units.count > 1)},",
-        "ordered": f"the last {count:,} rows",
-    }.get(units.basis, f"{count:,} rows")
-    return [f"Setting {which} aside to test the formula; --test-share 0 fits on all rows."]
 
 
 def model_text(model: Model, trends: Sequence[Trend] = ()) -> str:
@@ -45,20 +31,6 @@ def model_text(model: Model, trends: Sequence[Trend] = ()) -> str:
         [] if model.certificate is None else [str(model.certificate)],
     ]
     return "\n\n".join(filter(None, map("\n".join, sections)))
-
-
-def validation_text(validation: CrossValidation, targets: Sequence[str]) -> str:
-    how = {"groups": " of whole groups", "ordered": ", each predicted from earlier rows"}
-    return "\n".join(
-        [
-            f"Cross-validation on {validation.rows:,} rows, in {validation.folds} folds"
-            f"{how.get(validation.basis, '')}:",
-            f"  this search   {_errors_text(validation.search, targets)}",
-            f"  linear model  {_errors_text(validation.linear, targets)}",
-            "Each fold has a shorter search and its own formula, so this tests the search, "
-            "not the formula above.",
-        ]
-    )
 
 
 def _front_lines(front: Front) -> Iterator[str]:
@@ -132,8 +104,3 @@ def _trend_line(trend: Trend) -> str:
         f"The residuals of {trend.target} trend with {trend.input} ({trend.share:.0%} of their "
         "variance): the formula misses something there."
     )
-
-
-def _errors_text(errors: Errors, targets: Sequence[str]) -> str:
-    undefined = f" (undefined on {errors.undefined:,} rows)" if errors.undefined else ""
-    return errors_text(errors.errors, errors.r2, targets) + undefined

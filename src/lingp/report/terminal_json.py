@@ -8,14 +8,14 @@ from lingp.model.certificate import Certificate
 from lingp.model.file import to_json
 from lingp.model.model import Model
 from lingp.model.trends import Trend
-lazy from lingp.fitting.cross_validation import CrossValidation
-lazy from lingp.fitting.models import Fit
-lazy from lingp.fitting.study import Study
+lazy from lingp.fitting.fit import Fit
+lazy from lingp.validation.cross_validation import CrossValidation
+lazy from lingp.validation.dataset import Dataset
 
 
 def fit_json(
     model: Model,
-    study: Study,
+    dataset: Dataset,
     fit: Fit,
     trends: Sequence[Trend],
     validation: CrossValidation | None,
@@ -23,10 +23,10 @@ def fit_json(
     return _text(
         _model_facts(model)
         | {
-            "left_out": dict(study.roles.left_out),
-            "rows_read": len(study.table),
-            "rows_searched": study.training.problem.rows,
-            "rows_held_out": int(study.test_rows.sum()),
+            "left_out": dict(dataset.roles.left_out),
+            "rows_read": len(dataset.table),
+            "rows_searched": dataset.training.problem.rows,
+            "rows_held_out": int(dataset.test_rows.sum()),
             "trends": [trend._asdict() for trend in trends],
             "cross_validation": validation,
             "stopped": fit.stopped,

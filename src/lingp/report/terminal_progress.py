@@ -7,7 +7,7 @@ from contextlib import contextmanager
 lazy from rich.console import Console
 lazy from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from lingp.fitting.models import OnProgress, progress_text
+from lingp.fitting.fit import OnProgress, progress_text
 
 
 @contextmanager

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, Protocol
 
+from lingp.problem.grammar import Grammar
+from lingp.problem.rows import Problem
 from lingp.program.program import Program
-from lingp.search.problem import Grammar, Problem
 from lingp.workers import Workers
 
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lingp.kernels.chain_state import EXACT
 from lingp.kernels.rng import new_state
 from lingp.search.annealing.archive import Archive, holder, improves, merged
-from lingp.search.annealing.bench import Bench, Walk, sample_of
 from lingp.search.annealing.genome import EMPTY, Genome
-from lingp.search.annealing.judge import Arena
+from lingp.search.annealing.kernels.chain_state import EXACT
 from lingp.search.annealing.plans import Plan, draw_plan
+from lingp.search.annealing.refitting import SearchData
+from lingp.search.annealing.workspace import Walk, Workspace, sample_of
 
 _FINDS_JUDGED = 3
 
@@ -34,56 +34,60 @@ class Finds(NamedTuple):
     candidates: int
 
 
-def run_chains(arena: Arena, task: Task) -> Finds:
+def run_chains(data: SearchData, task: Task) -> Finds:
     random = np.random.default_rng(task.seed)
-    bench = Bench.of_this_thread()
-    bench.begin(arena.rules, new_state(*task.seed))
+    workspace = Workspace.of_this_thread()
+    workspace.begin(data.rules, new_state(*task.seed))
     own: list[Genome] = []
     main: list[Genome] = []
-    while bench.work < 0.85 * task.work:
+    while workspace.work < 0.85 * task.work:
         archive = merged(task.own, own)
         plan = draw_plan(
             archive,
             task.favourite,
             task.slope,
-            arena.common.rows,
+            data.common.rows,
             task.main[-1].error,
-            task.work - bench.work,
+            task.work - workspace.work,
             random,
         )
-        own += _run_chain(arena, bench, task, archive, plan, random)
+        own += _run_chain(data, workspace, task, archive, plan, random)
     for genome in own if task.view > 0 else ():
-        folded = arena.views[task.view].fold(genome)
-        main += filter(None, [arena.judge(bench, folded, 0, arena.samples[0], _pruning(task))])
+        folded = data.views[task.view].fold(genome)
+        main += filter(None, [data.refit(workspace, folded, 0, data.samples[0], _pruning(task))])
     own, main = (own, main) if task.view > 0 else ([], own)
     winners = [
         genome
         for genome in main
         if improves(task.main, genome)
-        and arena.wins_race(bench, genome, holder(task.main, genome.cost), random)
+        and data.wins_race(workspace, genome, holder(task.main, genome.cost), random)
     ]
-    return Finds(own, winners, [(g.error, g.cost) for g in main], bench.work, bench.candidates)
+    return Finds(
+        own, winners, [(g.error, g.cost) for g in main], workspace.work, workspace.candidates
+    )
 
 
 def _run_chain(
-    arena: Arena,
-    bench: Bench,
+    data: SearchData,
+    workspace: Workspace,
     task: Task,
     archive: Archive,
     plan: Plan,
     random: np.random.Generator,
 ) -> list[Genome]:
     """The chain's finds that would enter the view's archive, refitted on the common rows."""
-    X, is_quadratic = arena.common.X, arena.loss.is_quadratic
-    targets, weights = arena.squares_near(plan.parent, task.view)
-    whole = sample = arena.samples[task.view] if is_quadratic else sample_of(X, targets, weights)
+    X, is_quadratic = data.common.X, data.loss.is_quadratic
+    targets, weights = data.squares_near(plan.parent, task.view)
+    whole = sample = data.samples[task.view] if is_quadratic else sample_of(X, targets, weights)
     if plan.rows < whole.rows:
         rows = random.choice(whole.rows, plan.rows, replace=False)
         if weights[rows].any():
             sample = sample_of(X[:, rows], targets[:, rows], weights[rows])
-    met = bench.walk(sample, plan.parent, plan.walk) or bench.walk(sample, EMPTY, plan.walk)
+    met = workspace.walk(sample, plan.parent, plan.walk) or workspace.walk(sample, EMPTY, plan.walk)
     promising = _most_promising(met, archive, plan.walk, sample is whole and is_quadratic)
-    judged = (arena.judge(bench, genome, task.view, whole, _pruning(task)) for genome in promising)
+    judged = (
+        data.refit(workspace, genome, task.view, whole, _pruning(task)) for genome in promising
+    )
     return [genome for genome in judged if genome is not None and improves(archive, genome)]
 
 

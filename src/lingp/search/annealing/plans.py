@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lingp.search.annealing.archive import Archive, holder
-from lingp.search.annealing.bench import Walk
 from lingp.search.annealing.genome import Genome
+from lingp.search.annealing.workspace import Walk
 
 _LAW_COST = 17.0  # The typical cap on the cost of a chain that seeks a law.
 _FEWEST_ROWS, _MOST_ROWS = 96, 4096

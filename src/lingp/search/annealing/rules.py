@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from lingp.errors import LingpError
-from lingp.kernels import edits
-from lingp.kernels.chain_state import MAX_MACRO_NODES, MENU, RULES
 from lingp.kernels.operators import OPERATORS
-from lingp.search.prices import price_list
-from lingp.search.problem import Grammar
+from lingp.problem.grammar import Grammar
+from lingp.scoring.prices import price_list
+from lingp.search.annealing.kernels import edits
+from lingp.search.annealing.kernels.chain_state import MAX_MACRO_NODES, MENU, RULES
 
 # How often each operator is drawn; those that are not listed have weight 1.
 _BINARY = {"*": 14, "/": 9, "+": 5, "-": 5, "**": 0.3, "min": 0.4, "max": 0.4}

@@ -10,22 +10,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lingp.errors import LingpError, whole_number
-from lingp.kernels.chain_state import EXACT, MAX_OUTPUTS
 from lingp.kernels.rng import new_state
+from lingp.problem.grammar import Grammar
+from lingp.problem.rows import Problem
 from lingp.program.builder import Builder
 from lingp.program.program import Program
+from lingp.scoring.losses import loss_of
+from lingp.scoring.prices import log_penalty
 from lingp.search.annealing.archive import Archive, merged
-from lingp.search.annealing.bench import Bench, sample_of
 from lingp.search.annealing.chain import Task, run_chains
 from lingp.search.annealing.genome import EMPTY, Genome
-from lingp.search.annealing.judge import Arena
+from lingp.search.annealing.kernels.chain_state import EXACT, MAX_OUTPUTS
+from lingp.search.annealing.refitting import SearchData
 from lingp.search.annealing.rules import rules_for
 from lingp.search.annealing.snapshot import restored, snapshot_of
 from lingp.search.annealing.starts import taken_apart
 from lingp.search.annealing.views import views_of
-from lingp.search.losses import loss_of
-from lingp.search.prices import log_penalty
-from lingp.search.problem import Grammar, Problem
+from lingp.search.annealing.workspace import Workspace, sample_of
 from lingp.workers import Workers
 
 _WORK_PER_EFFORT = 6e10
@@ -95,7 +96,7 @@ class Annealing:
             rows = np.random.default_rng(seed).choice(problem.rows, count, replace=False)
             common, fresh = map(problem.take, np.split(rows, [settings.judged_rows]))
         rules, views = rules_for(grammar, len(problem.X)), tuple(views_of(common, grammar))
-        self.shared = Arena(common, fresh, loss_of(problem), rules, views)
+        self.shared = SearchData(common, fresh, loss_of(problem), rules, views)
         self.state = State(self._first_archives(starts), (0.0,) * len(views))
 
     @property
@@ -149,23 +150,23 @@ class Annealing:
         self.state = restored(snapshot, self.state, self.shared.common)
 
     def _first_archives(self, starts: Sequence[Program]) -> tuple[Archive, ...]:
-        arena, bench = self.shared, Bench.of_this_thread()
-        bench.begin(arena.rules, new_state(self._seed))
-        constant = EMPTY._replace(weights=arena.loss.best_constant(arena.common).T)
-        first = constant._replace(error=1.0 if arena.constant_error > 0 else 0.0)
-        samples = [sample_of(arena.common.X, *arena.squares_near(constant, 0)), *arena.samples[1:]]
-        linear = Builder(arena.common.names)
-        inputs = [linear.variable(name) for name in arena.common.names]
+        data, workspace = self.shared, Workspace.of_this_thread()
+        workspace.begin(data.rules, new_state(self._seed))
+        constant = EMPTY._replace(weights=data.loss.best_constant(data.common).T)
+        first = constant._replace(error=1.0 if data.constant_error > 0 else 0.0)
+        samples = [sample_of(data.common.X, *data.squares_near(constant, 0)), *data.samples[1:]]
+        linear = Builder(data.common.names)
+        inputs = [linear.variable(name) for name in data.common.names]
         seeds = [Genome(linear.nodes(), np.array(inputs, np.int64))] if inputs else []
         for program in starts:
-            builder = Builder(arena.common.names)
+            builder = Builder(data.common.names)
             outputs = builder.include(program)
             seeds.append(Genome(builder.nodes(), np.array(outputs)))
             seeds.append(taken_apart(seeds[-1]))
         one = EMPTY._replace(weights=np.ones((1, 1)))
-        seeds += [view.fold(one) for view in arena.views[1:] if view.link == "identity"]
-        judged = [arena.judge(bench, seed, 0, samples[0], 0.5 / self._rows) for seed in seeds]
-        others = [bench.settle(sample, EMPTY, 0.0) or first for sample in samples[1:]]
+        seeds += [view.fold(one) for view in data.views[1:] if view.link == "identity"]
+        judged = [data.refit(workspace, seed, 0, samples[0], 0.5 / self._rows) for seed in seeds]
+        others = [workspace.settle(sample, EMPTY, 0.0) or first for sample in samples[1:]]
         return merged((first,), filter(None, judged)), *((genome,) for genome in others)
 
     def _tasks(self) -> list[Task]:

@@ -6,10 +6,10 @@ from typing import Any, get_type_hints
 import msgspec
 import numpy as np
 
-from lingp.kernels.chain_state import MAX_NODES, MAX_TERMS
 from lingp.kernels.operators import ADD, OPCODES, VARIABLE, arity
+from lingp.problem.rows import Problem
 from lingp.search.annealing.genome import EMPTY, Genome, extended
-from lingp.search.problem import Problem
+from lingp.search.annealing.kernels.chain_state import MAX_NODES, MAX_TERMS
 lazy from lingp.search.annealing.search import State
 
 _MOST = 2**61

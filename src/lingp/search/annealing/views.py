@@ -10,8 +10,9 @@ import numpy as np
 
 from lingp.kernels.cholesky import add_products, solve_damped
 from lingp.kernels.operators import CONSTANT, DIV, MUL, OPERATORS, POW, VARIABLE
+from lingp.problem.grammar import Grammar
+from lingp.problem.rows import Problem
 from lingp.search.annealing.genome import Genome, extended
-from lingp.search.problem import Grammar, Problem
 
 
 class Link(NamedTuple):

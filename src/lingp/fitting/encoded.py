@@ -1,0 +1,172 @@
+"""From a user's X, y and weights to the numbers that a search works on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from lingp.errors import LingpError
+from lingp.model.model import Label
+from lingp.model.observed import observed_labels, observed_values, row_values, target_table
+from lingp.model.provenance import witnesses_of
+from lingp.problem.rows import Problem
+from lingp.tables.cells import numbers
+from lingp.tables.encoding import Encoding
+from lingp.tables.table import Table, as_table, listed
+
+REGRESSION_LOSSES = ("squared", "relative", "robust")
+MAX_INPUTS = 10_000
+MAX_CLASSES = 64
+_WEIGHT_BITS = 30
+
+ClassWeight = Mapping[Any, float] | str | None
+
+
+@dataclass(frozen=True, eq=False)
+class EncodedRows:
+    """Encoded training rows. The inputs in `data` may have gaps, so it is not yet for a search."""
+
+    data: Problem
+    encoding: Encoding
+    targets: tuple[str, ...]
+    labels: np.ndarray | None  # A classifier's classes, sorted, in the user's own type.
+    witnesses: tuple[int, ...]
+
+    @classmethod
+    def of(
+        cls,
+        X: Any,
+        y: Any,
+        weights: Any = None,
+        *,
+        loss: str = "squared",
+        class_weight: ClassWeight = None,
+        encoding: Encoding | None = None,
+    ) -> EncodedRows:
+        """Check and encode. The loss "log" classifies. Rows of weight 0 are dropped first."""
+        inputs = as_table(X)
+        targets = target_table(y, len(inputs))
+        weights = checked_weights(weights, len(inputs))
+        if class_weight is not None:
+            weights = weights * _class_weights(class_weight, *_classes_in(targets), weights)
+        if not weights.all():
+            kept = weights > 0
+            inputs, targets, weights = inputs.take(kept), targets.take(kept), weights[kept]
+        if len(inputs) < 2:
+            raise LingpError(f"a fit needs at least 2 rows, not {len(inputs)} sample(s)")
+        if len(inputs.columns) > MAX_INPUTS:
+            raise LingpError(f"a fit takes at most {MAX_INPUTS:,} columns; drop some")
+        weights = _normalised(weights)
+        encoding = encoding or Encoding.learn(inputs)
+        labels, Y = _indicators(targets) if loss == "log" else (None, _outputs(targets, loss))
+        data = Problem(encoding.names, encoding.encode(inputs), Y, weights, loss)
+        witnesses = witnesses_of(row_values(encoding.match(inputs), encoding.columns, targets))
+        return cls(data, encoding, targets.columns, labels, witnesses)
+
+    @property
+    def classes(self) -> tuple[Label, ...] | None:
+        """The labels as plain values, which a model file can hold."""
+        return None if self.labels is None else tuple(map(_plain, self.labels.tolist()))
+
+    @cached_property
+    def problem(self) -> Problem:
+        """The rows without gaps, for the search."""
+        problem = self.complete_in(self.data.names)
+        if problem.rows < 2:
+            raise LingpError("fewer than 2 training rows are free of gaps")
+        return problem
+
+    def complete_in(self, names: Sequence[str]) -> Problem:
+        """The problem with only these inputs, on the rows where none of them has a gap."""
+        data = self.data
+        if tuple(names) != data.names:
+            data = replace(data, names=tuple(names), X=data.X[list(map(data.names.index, names))])
+        complete = ~np.isnan(data.X).any(axis=0)
+        return data if complete.all() else data.take(complete)
+
+
+def checked_weights(weights: Any, rows: int) -> np.ndarray:
+    """One finite weight from 0 up for each row. None, or one number, stands for all rows."""
+    if weights is None or np.isscalar(weights):
+        weights = np.full(rows, 1 if weights is None else weights)
+    table = as_table(weights)
+    if len(table) != rows or len(table.columns) != 1:
+        shape = (len(table), len(table.columns))
+        raise LingpError(f"give one weight for each of the {rows:,} rows, not a shape of {shape}")
+    table = table if table.named else table.renamed(["weights"])
+    values = numbers(table, table.columns[0])
+    if (bad := ~(values >= 0)).any():
+        raise LingpError(f"{table.place(int(bad.argmax()))}: a weight must be a number from 0 up.")
+    if rows and not values.any():
+        raise LingpError("all the weights are zero, so no row is left to fit")
+    return values
+
+
+def _normalised(weights: np.ndarray) -> np.ndarray | None:
+    """Rounded a little, so that scaling all weights cannot change a last bit and so the search."""
+    if weights.min() == weights.max():
+        return None
+    fractions, exponents = np.frexp(weights / weights.max())
+    rounded = np.ldexp(np.rint(np.ldexp(fractions, _WEIGHT_BITS)), exponents - _WEIGHT_BITS)
+    return None if (rounded == 1).all() else np.maximum(rounded, np.finfo(float).tiny)
+
+
+def _outputs(targets: Table, loss: str) -> np.ndarray:
+    if loss not in REGRESSION_LOSSES:
+        raise LingpError(f"loss must be one of {listed(REGRESSION_LOSSES)}, not {loss!r}")
+    Y = observed_values(targets, len(targets))
+    if loss == "relative" and not Y.all():
+        place = targets.place(int((Y == 0).any(axis=0).argmax()))
+        raise LingpError(f"{place}: the target is 0, so it has no relative error. Change the loss.")
+    return Y
+
+
+def _classes_in(targets: Table) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted labels, and each row's index into them."""
+    observed_labels(targets, len(targets))
+    values = targets[targets.columns[0]]
+    if values.dtype.kind != "O":
+        return np.unique(values, return_inverse=True)
+    cells = values.tolist()  # `np.unique` would sort all of them, comparing in Python.
+    try:
+        index = {label: position for position, label in enumerate(sorted(set(cells)))}
+    except TypeError:
+        raise LingpError("the labels mix numbers and text; make them all of one kind") from None
+    return np.fromiter(index, object), np.fromiter(map(index.__getitem__, cells), np.intp)
+
+
+def _indicators(targets: Table) -> tuple[np.ndarray, np.ndarray]:
+    labels, codes = _classes_in(targets)
+    name = targets.columns[0]
+    if len(labels) == 1:
+        only = _plain(labels.tolist()[0])
+        raise LingpError(f"the training rows have one class only: {name!r} is always {only!r}")
+    if len(labels) > MAX_CLASSES:
+        raise LingpError(f"{name!r} has {len(labels):,} classes, and the limit is {MAX_CLASSES}")
+    scored = np.arange(len(labels))[1 if len(labels) == 2 else 0 :]
+    return labels, (codes == scored[:, None]).astype(float)
+
+
+def _class_weights(
+    wanted: ClassWeight, labels: np.ndarray, codes: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """Each row's factor. "balanced" gives every class the same total weight."""
+    if isinstance(wanted, Mapping):
+        classes = labels.tolist()
+        # As in scikit-learn, a spare key is fine if no class lacks one: a fold can miss a class.
+        if (spare := [key for key in wanted if key not in classes]) and set(classes) - set(wanted):
+            raise LingpError(f"class_weight names {spare[0]!r}; the classes are {listed(classes)}")
+        return checked_weights([wanted.get(label, 1) for label in classes], len(classes))[codes]
+    if wanted != "balanced":
+        raise LingpError(f"class_weight must be 'balanced' or a dict, not {wanted!r}")
+    totals = np.bincount(codes, weights)
+    return 1 / np.where(totals > 0, totals, 1)[codes]
+
+
+def _plain(label: Any) -> Label:
+    label = label.item() if isinstance(label, np.generic) else label
+    if isinstance(label, float) and label.is_integer():
+        return int(label)
+    return label if isinstance(label, Label) else str(label)

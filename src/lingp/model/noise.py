@@ -1,0 +1,33 @@
+"""How the rows scatter about a formula."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from lingp.errors import LingpError
+
+
+@dataclass(frozen=True)
+class Noise:
+    """A row of weight 1 with the prediction f has σ = scale·(floor² + f²)^(power/2).
+
+    The errors over σ follow Student's t with `tails` degrees of freedom, or the normal law.
+    """
+
+    scale: float
+    power: float = 0.0
+    floor: float = 0.0
+    tails: float = math.inf
+
+    def __post_init__(self) -> None:
+        if not (self.scale >= 0 and 0 <= self.power <= 1 and self.floor >= 0 and self.tails > 2):
+            raise LingpError("the noise's settings are out of range")
+
+    def shape(self, predictions: np.ndarray) -> np.ndarray:
+        """σ over `scale`."""
+        return np.hypot(self.floor, predictions) ** self.power
+
+    def spread(self, predictions: np.ndarray) -> np.ndarray:
+        """The standard deviation of a new row about each prediction."""
+        return self.scale * self.shape(predictions) / math.sqrt(1 - 2 / self.tails)

@@ -1,0 +1,1 @@
+"""The compiled learner, its Markov chain and its odds."""

@@ -1,0 +1,1 @@
+"""What a search is given: the rows, and which formulas are allowed."""

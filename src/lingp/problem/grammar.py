@@ -1,0 +1,82 @@
+"""The one check of whether a formula is allowed."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from lingp.errors import LingpError
+from lingp.kernels.operators import OPERATORS
+from lingp.program.parsing import Definition, parse_definitions
+from lingp.program.program import Program
+
+DEFAULT_OPERATORS = (
+    *("+", "-", "*", "/", "square", "sqrt", "**", "exp", "log", "sin", "cos"),
+    *("tanh", "asin", "acos", "abs", "min", "max"),
+)
+_SPELLINGS = {
+    **{"add": "+", "sub": "-", "−": "-", "mul": "*", "×": "*", "div": "/", "÷": "/"},
+    **{"pow": "**", "power": "**", "^": "**", "ln": "log"},
+}
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """The programs that may be built. `forbidden` holds (outer, inner) pairs of operators."""
+
+    operators: tuple[str, ...] = DEFAULT_OPERATORS
+    custom: Mapping[str, Definition] = field(default_factory=dict)
+    max_size: int | None = None
+    forbidden: frozenset[tuple[str, str]] = frozenset()
+
+    @classmethod
+    def from_options(
+        cls,
+        operators: Iterable[str] | None = None,
+        max_size: int | None = None,
+        forbid: Mapping[str, Iterable[str]] | None = None,
+    ) -> Self:
+        """Check a user's options. `operators` holds names, and definitions such as `f(x) = x*x`.
+
+        `forbid` maps an operator to those that may not appear anywhere inside it.
+        """
+        if isinstance(operators, str):
+            raise LingpError(f"operators must be a list of names, such as [{operators!r}]")
+        given = list(DEFAULT_OPERATORS if operators is None else operators)
+        if not given:
+            raise LingpError("operators is empty: name at least one, or leave it out")
+        if max_size is not None and not (isinstance(max_size, int | np.integer) and max_size >= 1):
+            raise LingpError(f"max_size must be a whole number from 1 up, not {max_size!r}")
+        if not isinstance(forbid, Mapping | None):
+            raise LingpError("forbid maps an operator to others, such as {'exp': ['exp']}")
+        return cls(
+            tuple(dict.fromkeys(_operator(name) for name in given if "=" not in str(name))),
+            parse_definitions(text for text in given if "=" in str(text)),
+            max_size,
+            frozenset(
+                (_operator(outer), _operator(inner))
+                for outer, inners in (forbid or {}).items()
+                for inner in ([inners] if isinstance(inners, str) else inners)
+            ),
+        )
+
+    def admits(self, program: Program) -> bool:
+        return self.nests_well(program) and (self.max_size is None or program.size <= self.max_size)
+
+    def nests_well(self, program: Program) -> bool:
+        inside: list[frozenset[str]] = [frozenset()] * program.first_step
+        for op, operands in program.steps if self.forbidden else ():
+            below = frozenset().union(*(inside[slot] for slot in operands))
+            if any((op, inner) in self.forbidden for inner in below):
+                return False
+            inside.append(below | {op})
+        return True
+
+
+def _operator(name: str) -> str:
+    spelled = str(name).strip().lower()
+    spelled = _SPELLINGS.get(spelled, spelled)
+    if spelled not in OPERATORS:
+        raise LingpError(f"unknown operator {name!r}; choose from {', '.join(OPERATORS)}")
+    return spelled

@@ -1,0 +1,98 @@
+"""Rewriting, pruning and snapping, each kept only if the selection score does not worsen."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+
+from lingp.kernels.operators import ABS, ADD, MAX, NAME_OF, NEG
+from lingp.refine.algebra import Algebra
+from lingp.refine.draft import Draft, Scorer
+from lingp.refine.snapping import snapped_variants
+from lingp.refine.spelling import Speller
+
+_MOST_EXPANDED_NODES = 5000
+_SCALAR = {"+", "-", "*", "neg"}
+_MOST_ATTEMPTS = 12
+_STEPS = 12
+
+
+def simplified(scorer: Scorer, nodes: np.ndarray, outputs: Sequence[int]) -> Draft:
+    draft = _rewritten(scorer, nodes, outputs)
+    attempts = 0
+    while attempts < _MOST_ATTEMPTS and math.isfinite(draft.fit.error):
+        for changed in chain(_without_signs(draft), snapped_variants(scorer, draft)):
+            attempts += 1
+            trial = _rewritten(scorer, changed, draft.outputs)
+            if _is_no_worse(scorer, trial, draft):
+                draft = trial
+                break
+        else:
+            break
+    return draft
+
+
+def with_fractions(scorer: Scorer, draft: Draft) -> Draft:
+    """The same formula, with 1/(2π) and the like spelled out."""
+    forms = _forms(scorer, draft.nodes, draft.outputs, fractions=True, expansions=(False,))
+    trials = (scorer.draft(*form, steps=0)._replace(cost=draft.cost) for form in forms)
+    tolerance = 1.000001 * draft.fit.error + scorer.floor
+    return next((trial for trial in trials if trial.fit.error <= tolerance), draft)
+
+
+def _without_signs(draft: Draft) -> Iterator[np.ndarray]:
+    """The nodes without any abs, which may cancel in pairs or never matter on the rows."""
+    steps = np.flatnonzero(draft.nodes["op"] == ABS)
+    if len(steps):
+        nodes = draft.nodes.copy()
+        nodes["op"][steps] = MAX  # Of the operand and itself.
+        yield nodes
+
+
+def _is_no_worse(scorer: Scorer, trial: Draft, draft: Draft) -> bool:
+    shorter = (trial.cost, len(trial.fit.pull)) < (draft.cost, len(draft.fit.pull))
+    # The allowance is one row's worth, for the rules that charge nothing for size.
+    allowance = 1 / scorer.sample.rows
+    old, new = (scorer.score(d.fit.error, d.cost) for d in (draft, trial))
+    return shorter and math.isfinite(trial.fit.error) and new <= old + allowance
+
+
+def _rewritten(scorer: Scorer, nodes: np.ndarray, outputs: Sequence[int]) -> Draft:
+    """The cheapest normal form, fitted; or the nodes as they are where none will do."""
+    forms = list(_forms(scorer, nodes, outputs, fractions=False, expansions=(False, True)))
+    for form in sorted(forms, key=lambda form: scorer.cost(*form))[:1]:
+        draft = scorer.draft(*form, _STEPS)
+        if math.isfinite(draft.fit.error):
+            return draft
+    return scorer.draft(nodes, outputs, _STEPS)
+
+
+def _forms(
+    scorer: Scorer,
+    nodes: np.ndarray,
+    outputs: Sequence[int],
+    fractions: bool,
+    expansions: Sequence[bool],
+) -> Iterator[tuple[np.ndarray, list[int]]]:
+    table = nodes[["op", "a", "b"]].tolist()
+    sizes: list[int] = []
+    for op, a, b in table:
+        sizes.append(1 + (sizes[a] if op >= ADD else 0) + (sizes[b] if ADD <= op < NEG else 0))
+    if max(sizes) > _MOST_EXPANDED_NODES:
+        return
+    grammar = scorer.grammar
+    allowed = {*grammar.operators, *(NAME_OF[op] for op, _, _ in table if op >= ADD), *_SCALAR}
+    allowed |= {"/"} if fractions else set()  # The draft has passed without it: this is for 1/3.
+    for expand in expansions[: 2 if max(sizes) < 120 else 1]:
+        try:
+            sums = Algebra(scorer.positive, expand).read(nodes, outputs)
+            form = Speller(scorer.sample.names, allowed, fractions).spell(sums)
+            program = scorer.program(*form)
+        except ArithmeticError, ValueError, RecursionError:
+            continue
+        used = {step.op for step in program.steps} - ({"square"} if "**" in allowed else set())
+        if used <= allowed and (
+            grammar.admits(program) or not fractions and grammar.nests_well(program)
+        ):
+            yield form

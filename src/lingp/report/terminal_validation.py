@@ -1,0 +1,38 @@
+"""How a fit was tested, as plain text."""
+
+from collections.abc import Sequence
+
+from lingp.model.goodness import errors_text
+lazy from lingp.validation.cross_validation import CrossValidation, Errors
+lazy from lingp.validation.dataset import Dataset
+
+
+def split_lines(dataset: Dataset) -> list[str]:
+    """Which rows are set aside."""
+    if not (count := int(dataset.test_rows.sum())):
+        return []
+    units = dataset.units.take(dataset.test_rows)
+    which = {
+        "groups": f"{count:,} rows, in {units.count:,} whole group{'s' * (units.count > 1)},",
+        "ordered": f"the last {count:,} rows",
+    }.get(units.basis, f"{count:,} rows")
+    return [f"Setting {which} aside to test the formula; --test-share 0 fits on all rows."]
+
+
+def validation_text(validation: CrossValidation, targets: Sequence[str]) -> str:
+    how = {"groups": " of whole groups", "ordered": ", each predicted from earlier rows"}
+    return "\n".join(
+        [
+            f"Cross-validation on {validation.rows:,} rows, in {validation.folds} folds"
+            f"{how.get(validation.basis, '')}:",
+            f"  this search   {_errors_text(validation.search, targets)}",
+            f"  linear model  {_errors_text(validation.linear, targets)}",
+            "Each fold has a shorter search and its own formula, so this tests the search, "
+            "not the formula above.",
+        ]
+    )
+
+
+def _errors_text(errors: Errors, targets: Sequence[str]) -> str:
+    undefined = f" (undefined on {errors.undefined:,} rows)" if errors.undefined else ""
+    return errors_text(errors.errors, errors.r2, targets) + undefined

@@ -1,0 +1,1 @@
+"""What a formula is judged by: noise models, the prior and the score."""

@@ -1,0 +1,143 @@
+"""Fitting all of a program's parameters under any loss, on any number of rows."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lingp.kernels.cholesky import add_products, solve_damped, substitute
+from lingp.kernels.operators import PARAMETER, VARIABLE
+from lingp.kernels.tape import TAPE, differentiate
+from lingp.problem.rows import Problem
+from lingp.scoring.losses import Loss
+
+_BLOCK = 2048
+
+
+class Quadratic(NamedTuple):
+    """The mean loss near some parameters: error - 2·pull·δ + δ·curvature·δ, for squared loss."""
+
+    error: float
+    pull: np.ndarray
+    curvature: np.ndarray
+
+    def step(self) -> np.ndarray:
+        return _solve(self.curvature, self.pull, 1e-12)[0]
+
+    def covariance(self) -> np.ndarray:
+        """The curvature's inverse; the parameters' covariance is this times error / rows."""
+        count = len(self.pull)
+        return np.array([_solve(self.curvature, unit, 1e-13)[0] for unit in np.eye(count)]).reshape(
+            count, count
+        )
+
+
+def parameters_of(nodes: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(nodes["op"] == PARAMETER)
+
+
+def fit_parameters(
+    nodes: np.ndarray,
+    outputs: Sequence[int],
+    problem: Problem,
+    loss: Loss,
+    steps: int,
+    ridge: np.ndarray | None = None,
+) -> Quadratic:
+    """Change the parameters θ in `nodes` by up to `steps` damped Gauss-Newton steps.
+
+    With `ridge` they minimise the error plus Σ ridge·θ², and the curvature includes it.
+    """
+    parameters, damping = parameters_of(nodes), 1e-12
+
+    def measure() -> tuple[Quadratic, float]:
+        fit = expand(nodes, outputs, problem, loss)
+        if ridge is None:
+            return fit, fit.error
+        pull = ridge * nodes["value"][parameters]
+        total = fit.error + loss.newton_scale * float(np.sum(pull * nodes["value"][parameters]))
+        return Quadratic(fit.error, fit.pull - pull, fit.curvature + np.diag(ridge)), total
+
+    here, least = measure()
+    for _ in range(steps if len(parameters) and np.isfinite(here.error) else 0):
+        step, gain = _solve(here.curvature, here.pull, damping)
+        if not gain > 0.003 * here.error / problem.rows:
+            break
+        origin = nodes["value"][parameters]
+        nodes["value"][parameters] = origin + step
+        there, total = measure()
+        if total < least:
+            here, least, damping = there, total, damping / 30
+        else:
+            nodes["value"][parameters] = origin
+            damping = max(30 * damping, 1e-6)
+    return here
+
+
+def optimism(
+    nodes: np.ndarray, outputs: Sequence[int], fit: Quadratic, problem: Problem, loss: Loss
+) -> float:
+    """How much leaving each row out in turn would raise the mean loss, from the rows' leverages."""
+    factor, rise = np.empty_like(fit.curvature), 0.0
+    solve_damped(fit.curvature, fit.pull, len(fit.pull), 1e-13, factor, np.empty_like(fit.pull))
+    with np.errstate(all="ignore"):
+        for _, table in _whitened(nodes, outputs, problem, loss):
+            substitute(factor, table.reshape(len(table), -1))
+            slack = np.maximum(1 - np.einsum("ijk,ijk->jk", table[:-1], table[:-1]), 0.2)
+            rise += np.sum(table[-1] ** 2 * (slack ** -(1 if problem.loss == "log" else 2) - 1))
+    return float(rise) if np.isfinite(rise) else np.inf
+
+
+def expand(nodes: np.ndarray, outputs: Sequence[int], problem: Problem, loss: Loss) -> Quadratic:
+    count = len(parameters_of(nodes))
+    products, error = np.zeros((count + 1, count + 1)), 0.0
+    with np.errstate(all="ignore"):
+        for part, table in _whitened(nodes, outputs, problem, loss):
+            error += part
+            add_products(table.reshape(count + 1, -1), products)
+    error = float(error) if np.isfinite(error) else np.inf
+    return Quadratic(error, products[count, :count].copy(), products[:count, :count].copy())
+
+
+def _whitened(
+    nodes: np.ndarray, outputs: Sequence[int], problem: Problem, loss: Loss
+) -> Iterator[tuple[float, np.ndarray]]:
+    """Per block of rows: its part of the mean loss, and its weighted slopes above its residuals."""
+    total = problem.rows if problem.weights is None else problem.weights.sum()
+    weights = loss.weights(problem)
+    for rows, values, table in _slopes(nodes, outputs, problem):
+        losses = loss.of_rows(problem.Y[:, rows], values)
+        part = np.sum(losses if problem.weights is None else losses * problem.weights[rows]) / total
+        table[-1], factors = loss.whiten(problem.Y[:, rows], values, table[:-1])
+        roots = np.sqrt(weights[rows] / total)
+        table[:-1] *= factors * roots
+        table[-1] *= roots
+        yield part, table
+
+
+def _slopes(
+    nodes: np.ndarray, outputs: Sequence[int], problem: Problem
+) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+    """Yield rows, the (outputs, rows) values and the (parameters + 1, outputs, rows) slopes."""
+    nodes, parameters = nodes.copy(), parameters_of(nodes)
+    variables = np.flatnonzero(nodes["op"] == VARIABLE)
+    columns, nodes["a"][variables] = nodes["a"][variables], variables
+    length = -(-problem.rows // -(-problem.rows // _BLOCK))
+    memory, tape = np.empty((2 * len(nodes) + 1) * length), np.zeros(1, TAPE)
+    for start in range(0, problem.rows, length):
+        rows = slice(start, min(start + length, problem.rows))
+        n = rows.stop - start
+        table = memory[: (2 * len(nodes) + 1) * n].reshape(-1, n)
+        table[variables] = problem.X[columns, rows]
+        first = memory.ctypes.data
+        tape[0] = n, first, first, first + 8 * n * len(nodes), first + 16 * n * len(nodes)
+        slopes = np.empty((len(parameters) + 1, len(outputs), n))
+        for k, output in enumerate(outputs):
+            differentiate(tape[0], nodes, output, k == 0)
+            slopes[:-1, k] = table[len(nodes) + parameters]
+        yield rows, table[list(outputs)], slopes
+
+
+def _solve(matrix: np.ndarray, right: np.ndarray, damping: float) -> tuple[np.ndarray, float]:
+    x = np.empty_like(right)
+    return x, solve_damped(matrix, right, len(x), damping, np.empty_like(matrix), x)

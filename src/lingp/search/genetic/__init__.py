@@ -1,0 +1,1 @@
+"""The genetic programming of Montaña, Borges, Alonso and Crespo."""

@@ -1,0 +1,1 @@
+"""The compiled generations of the genetic search."""
