@@ -24,7 +24,7 @@ from sklearn.linear_model import LinearRegression
 from benchmarks.reporting import print_table
 from lingp import Program, SymbolicRegressor, capacity, load, pac
 from lingp.cli.app import app
-from lingp.fitting import models
+from lingp.fitting import fit as fitting
 from lingp.model.export import FORMATS
 from lingp.model.front import Front
 from lingp.model.model import Model
@@ -78,17 +78,17 @@ def command(line):
 @contextlib.contextmanager
 def search_replayed():
     """The first fit searches, and later ones get its outcome at once: the rest is overhead."""
-    search, outcomes = models.find_formulas, []
+    search, outcomes = fitting.find_formulas, []
 
     def replay(*arguments):
         outcomes[:] = outcomes or [search(*arguments)]
         return outcomes[0]
 
-    models.find_formulas = replay
+    fitting.find_formulas = replay
     try:
         yield
     finally:
-        models.find_formulas = search
+        fitting.find_formulas = search
 
 
 def table_jobs(rows):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from lingp import load
-from lingp.fitting import models
+from lingp.fitting import fit
 
 PENDULUM = Path(__file__).parents[2] / "examples" / "pendulum.csv"
 RANDOM = np.random.default_rng(0)
@@ -110,9 +110,9 @@ def test_a_report_is_written_on_request(run, write):
 
 
 def test_an_interrupted_search_is_saved_and_not_cross_validated(run, write, monkeypatch):
-    search = models.find_formulas
+    search = fit.find_formulas
     monkeypatch.setattr(
-        models, "find_formulas", lambda *given: replace(search(*given), stopped="interrupted")
+        fit, "find_formulas", lambda *given: replace(search(*given), stopped="interrupted")
     )
     write("data.csv", a=a, y=a + NOISE)
     out, err = run(FIT, "--out", "m.json", status=130)

@@ -65,7 +65,7 @@ def test_a_classifier_continues():
 
 def test_rows_held_out_for_selection_stay_so_when_rows_are_added():
     whole = Problem(("a", "b", "c"), X.T, Y[None])
-    before, after = (set(_set_aside(p, 0)[1].Y[0]) for p in (whole.take(slice(160)), whole))
+    before, after = (set(p.Y[0, _set_aside(p, 0)]) for p in (whole.take(slice(160)), whole))
     assert len(before & after) >= 0.85 * len(before)
 
 
