@@ -4,7 +4,7 @@ import numpy as np
 
 from lingp.kernels.jit import kernel
 from lingp.kernels.memory import copy_into, fill, row_like
-from lingp.kernels.operators import ADD, VARIABLE, apply
+from lingp.kernels.operators import ADD, apply, is_number
 
 
 @kernel
@@ -25,7 +25,7 @@ def evaluate_rows(
     """
     block = scratch.shape[1]
     for index in range(len(nodes)):
-        if VARIABLE < nodes[index].op < ADD:
+        if is_number(nodes[index].op):
             out = row_like(addresses[places[index]], scratch)
             fill(out, nodes[index].value, min(rows, block))
     for start in range(0, rows, block):

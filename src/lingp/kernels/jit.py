@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
 from lingp.kernels.link_only import LinkOnly
@@ -48,6 +49,11 @@ def helper(function: Function) -> Any:
 def inlined(function: Function) -> Any:
     """A helper that always joins its caller, so that a loop around it can be vectorised."""
     return _compile(function, fastmath=_EXACT, forceinline=True, **_HELPER)
+
+
+def dual(function: Function) -> Any:
+    """A small function that is plain Python to Python, and an inlined helper to compiled code."""
+    return register_jitable(forceinline=True, _nrt=False)(function)
 
 
 def summing(function: Function) -> Any:

@@ -5,11 +5,11 @@ Operators are unprotected: outside its domain an operator gives NaN or infinity,
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lingp.kernels import intervals
 from lingp.kernels.elementary import exp, log, sine, tanh
-from lingp.kernels.jit import helper, inlined
+from lingp.kernels.jit import dual, helper, inlined
 from lingp.kernels.memory import Row, copy_into, fill, multiply_into, scale_into
 from lingp.kernels.precision import format_of
 
@@ -58,7 +58,13 @@ NAME_OF = {operator.code: operator.name for operator in OPERATORS.values()}
 _LARGEST_WHOLE_POWER = 16
 
 
-@inlined
+@dual
+def is_number(op: Any) -> Any:
+    """Whether an opcode, or each of an array of them, is a constant's or a parameter's."""
+    return (op == CONSTANT) | (op == PARAMETER)
+
+
+@dual
 def arity(op: int) -> int:
     return (op >= ADD) + (ADD <= op < NEG)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from lingp.errors import LingpError
 from lingp.kernels.nodes import NODE, compact
-from lingp.kernels.operators import ADD, CONSTANT, NAME_OF, OPERATORS, VARIABLE
+from lingp.kernels.operators import ADD, CONSTANT, NAME_OF, OPERATORS, VARIABLE, is_number
 from lingp.program.evaluator import Evaluator
 from lingp.program.printing import format_formulas, format_steps
 lazy from lingp.program.parsing import parse
@@ -70,7 +70,7 @@ class Program:
         count = compact(nodes.copy(), len(nodes), roots, len(roots), live)
         table = live[:count][["op", "a", "b", "value"]].tolist()
         variables = sorted((a, i) for i, (op, a, _, _) in enumerate(table) if op == VARIABLE)
-        constants = [i for i, row in enumerate(table) if VARIABLE < row[0] < ADD]
+        constants = [i for i, row in enumerate(table) if is_number(row[0])]
         steps = [i for i, row in enumerate(table) if row[0] >= ADD]
         slot = {node: k for k, node in enumerate([i for _, i in variables] + constants + steps)}
 

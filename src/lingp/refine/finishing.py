@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lingp.kernels.operators import ADD, CONSTANT, PARAMETER, VARIABLE
+from lingp.kernels.operators import CONSTANT, PARAMETER, is_number
 from lingp.problem.grammar import Grammar
 from lingp.problem.rows import Problem
 from lingp.program.program import Program
@@ -108,7 +108,7 @@ def refit_formula(formula: Finished, problem: Problem) -> Finished:
     finisher = Finisher(problem, Grammar(), "erm")
     nodes, outputs = finisher.scorer.nodes_of(formula.program)
     errors = dict(zip(formula.program.constants, formula.standard_errors, strict=True))
-    for node in np.flatnonzero((nodes["op"] > VARIABLE) & (nodes["op"] < ADD)):
+    for node in np.flatnonzero(is_number(nodes["op"])):
         nodes["op"][node] = CONSTANT if errors[nodes["value"][node]] is None else PARAMETER
     before = nodes["value"][parameters_of(nodes)].tolist()
     draft = finisher.polished(finisher.scorer.draft(nodes, outputs, 30, formula.shrinkage))

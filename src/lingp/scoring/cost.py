@@ -4,15 +4,10 @@ import numpy as np
 
 from lingp.kernels.jit import inlined, kernel
 from lingp.kernels.nodes import mark_live
-from lingp.kernels.operators import ADD, MUL, NEG, OPCODES, PARAMETER, VARIABLE
+from lingp.kernels.operators import ADD, MUL, NEG, OPCODES, PARAMETER, is_number
 
 # A price list has one entry per opcode, and then the price of using a step or parameter again.
 REUSE = OPCODES
-
-
-@inlined
-def is_number(op: int) -> bool:
-    return VARIABLE < op < ADD
 
 
 @inlined

@@ -2,7 +2,18 @@
 
 import numpy as np
 
-from lingp.kernels.operators import ADD, CONSTANT, DIV, MAX, MIN, MUL, NEG, PARAMETER, SUB, VARIABLE
+from lingp.kernels.operators import (
+    ADD,
+    CONSTANT,
+    DIV,
+    MAX,
+    MIN,
+    MUL,
+    NEG,
+    PARAMETER,
+    SUB,
+    is_number,
+)
 from lingp.search.annealing.genome import Genome
 
 _LARGEST_SIMPLE = 4  # Halves and whole numbers up to this are taken as exact.
@@ -12,14 +23,14 @@ def taken_apart(whole: Genome) -> Genome:
     """What the outputs add up, without weights and outer bounds, and with constants set free."""
     nodes = whole.nodes.copy()
     table = nodes[["op", "a", "b"]].tolist()
-    is_number = [VARIABLE < op < ADD for op, _, _ in table]
+    numeric = [is_number(op) for op, _, _ in table]
     summed, terms = set(whole.terms.tolist()), []
     for index in reversed(range(len(table))):
         op, a, b = table[index]
-        if index not in summed or is_number[index]:
+        if index not in summed or numeric[index]:
             continue
-        has_number = op >= ADD and (is_number[b] or (is_number[a] and op != DIV))
-        is_bound = op in (MIN, MAX) and _is_sum(table, b if is_number[a] else a)
+        has_number = op >= ADD and (numeric[b] or (numeric[a] and op != DIV))
+        is_bound = op in (MIN, MAX) and _is_sum(table, b if numeric[a] else a)
         if op in (ADD, SUB, NEG) or (has_number and (op in (MUL, DIV) or is_bound)):
             summed |= {a, b}
         else:

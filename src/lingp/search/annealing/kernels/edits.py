@@ -22,6 +22,7 @@ from lingp.kernels.operators import (
     SQUARE,
     SUB,
     VARIABLE,
+    is_number,
 )
 from lingp.kernels.rng import below, normal, uniform
 from lingp.kernels.tape import Record
@@ -63,7 +64,7 @@ def operand(chain: Record, fit: Record) -> int:
 @helper
 def edit(chain: Record, fit: Record, node: int, kind: int) -> int:
     old = fit.nodes[node]
-    if VARIABLE < old.op < ADD:
+    if is_number(old.op):
         return _edit_number(chain, fit, node)
     if old.op == VARIABLE and kind in (UNWRAP, SWITCH):
         return variable(chain, fit)

@@ -4,9 +4,8 @@ import math
 
 from lingp.kernels.jit import helper, summing
 from lingp.kernels.memory import Row
-from lingp.kernels.operators import DIV, EXP, POW, SIN, TAN, VARIABLE
+from lingp.kernels.operators import DIV, EXP, POW, SIN, TAN, VARIABLE, is_number
 from lingp.kernels.tape import Record, values_of
-from lingp.scoring.cost import is_number
 from lingp.search.annealing.kernels.grow import extremes_of
 
 # Shares of the target's variance that a program leaves unexplained.

@@ -8,7 +8,7 @@ import numpy as np
 from lingp.kernels.jit import helper, inlined, kernel, summing
 from lingp.kernels.memory import Row, add_scaled, dot, multiply_into, row_at
 from lingp.kernels.nodes import mark_live
-from lingp.kernels.operators import ADD, MUL, NEG, SQUARE, SUB, VARIABLE, apply, arity
+from lingp.kernels.operators import ADD, MUL, NEG, SQUARE, SUB, apply, arity, is_number
 from lingp.kernels.penalty import ERM, count_nonscalar, penalty, theorem_bound
 from lingp.program.variation_kernels import load
 
@@ -142,7 +142,7 @@ def _find_terms(nodes: np.ndarray, count: int, summed: np.ndarray, terms: np.nda
         node = nodes[slot]
         if summed[slot] and node.op in (ADD, SUB, NEG):
             summed[node.a], summed[node.b] = True, True
-        elif summed[slot] and not VARIABLE < node.op < ADD:
+        elif summed[slot] and not is_number(node.op):
             terms[found] = slot
             found += 1
     return found
