@@ -10,6 +10,7 @@ import numpy as np
 
 from lingp.errors import LingpError
 from lingp.model.certificate import Certificate, certify
+from lingp.model.noise import Noise
 from lingp.model.outputs import class_indices, probabilities, reported
 from lingp.model.provenance import Provenance
 from lingp.program.printing import format_formulas, format_name, format_steps
@@ -50,6 +51,7 @@ class Model:
     fitted_names: Mapping[str, float] = field(default_factory=dict)  # and its constants' values.
     shrinkage: float = 0.0  # For the shrunk linear formula: its ridge, in rows' worth of evidence.
     median_residual: tuple[float, ...] = ()  # The median absolute residual of each target.
+    noises: tuple[Noise, ...] = ()  # One for each target; none for a classifier.
     certificate: Certificate | None = None
     provenance: Provenance = Provenance()
     # The other members of its front, before and after it; `Front` fills this in.
@@ -74,6 +76,11 @@ class Model:
     @property
     def size(self) -> int:
         return self.program.size
+
+    @property
+    def noise(self) -> Noise | None:
+        """How new rows scatter about the prediction; for several targets, see `noises`."""
+        return self.noises[0] if len(self.noises) == 1 else None
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -31,3 +31,15 @@ class Noise:
     def spread(self, predictions: np.ndarray) -> np.ndarray:
         """The standard deviation of a new row about each prediction."""
         return self.scale * self.shape(predictions) / math.sqrt(1 - 2 / self.tails)
+
+    def __str__(self) -> str:
+        size = self.scale / math.sqrt(1 - 2 / self.tails)
+        if not self.power:
+            words = f"about {size:.2g}, whatever the prediction"
+        elif self.power == 1:
+            words = f"about {float(f'{100 * size:.2g}'):g}% of the prediction"
+        else:
+            words = f"about {size:.2g} times the square root of the prediction"
+        if self.power and self.floor:
+            words += f", and at least {size * self.floor**self.power:.2g}"
+        return words + (", with some rows far out" if self.tails < math.inf else "")

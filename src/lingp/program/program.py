@@ -66,9 +66,8 @@ class Program:
     @classmethod
     def from_nodes(cls, nodes: np.ndarray, outputs: Sequence[int], names: Sequence[str]) -> Self:
         """Build from compiled code's form, without dead steps and with equal steps merged."""
-        roots, live = np.array(outputs, np.int64), np.zeros(len(nodes), NODE)
-        count = compact(nodes.copy(), len(nodes), roots, len(roots), live)
-        table = live[:count][["op", "a", "b", "value"]].tolist()
+        live, roots = live_nodes(nodes, outputs)
+        table = live[["op", "a", "b", "value"]].tolist()
         variables = sorted((a, i) for i, (op, a, _, _) in enumerate(table) if op == VARIABLE)
         constants = [i for i, row in enumerate(table) if is_number(row[0])]
         steps = [i for i, row in enumerate(table) if row[0] >= ADD]
@@ -81,7 +80,7 @@ class Program:
             tuple(names[column] for column, _ in variables),
             tuple(table[i][3] for i in constants),
             tuple(step(*table[i]) for i in steps),
-            tuple(slot[root] for root in roots.tolist()),
+            tuple(slot[root] for root in roots),
         )
 
     @property
@@ -153,6 +152,12 @@ class Program:
 
     def __repr__(self) -> str:
         return f"Program.parse({self.formula()!r})"
+
+
+def live_nodes(nodes: np.ndarray, outputs: Sequence[int]) -> tuple[np.ndarray, list[int]]:
+    """A copy without dead steps and with equal steps merged, and its outputs."""
+    roots, live = np.array(outputs, np.int64), np.zeros(len(nodes), NODE)
+    return live[: compact(nodes.copy(), len(nodes), roots, len(roots), live)], roots.tolist()
 
 
 def _numbers(values: Mapping[str, Any], name: str) -> np.ndarray:
