@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-RECORDED = ("tables", "laws", "safety", "classes")
+RECORDED = ("tables", "applied", "laws", "wide_laws", "few_rows", "intervals", "safety", "classes")
 STAND_ALONE = (
     "scaling",
     "evaluate",
@@ -37,9 +37,9 @@ def parser():
     budget = parser.add_mutually_exclusive_group().add_argument
     budget("--seconds", type=float, help="for each fit; 10 by default")
     budget("--effort", type=float, help="lingp's repeatable budget, in place of seconds")
-    add("--seeds", type=int, help="by default 3, for laws 1, for safety 10")
+    add("--seeds", type=int, help="by default, as many as the suite sets")
     add("--noise", nargs="+", type=float, default=[0, 0.001, 0.01, 0.1], help="for laws")
-    add("--only", nargs="+", default=[], help="held-out or tuning; names of tables, laws or groups")
+    add("--only", nargs="+", default=[], help="held-out or tuning; names of cases or groups")
     add("--shard", type=shard, default=slice(None), metavar="I/N", help="every Nth case")
     add("--quick", action="store_true", help="a fifth of the cases, one seed, 1 s each")
     add("--label", help="keep the records as METHOD-LABEL; by default the label is the budget")

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy.stats import gmean
 from sklearn.metrics import log_loss
 
 from benchmarks import records, reporting
@@ -14,6 +15,7 @@ from benchmarks.runner import Case, tags
 from benchmarks.tables import median_size
 
 METHODS, SEEDS = CLASSIFIERS, 3
+MOST_SMALL_ROWS = 400
 read = partial(records.read, "classes")
 
 
@@ -22,9 +24,12 @@ def plan(data, seeds, noises):
     for seed in range(seeds):
         for name, (X, y) in tables.items():
             parts = split(X, np.unique(y, return_inverse=True)[1], seed, stratify=True)
-            yield Case(
-                f"{name}/{seed}", tags(name, held_out(tables)), partial(measure, parts, seed)
-            )
+            named = tags(name, held_out(tables), "small" if name in small(tables) else "large")
+            yield Case(f"{name}/{seed}", named, partial(measure, parts, seed))
+
+
+def small(tables):
+    return {name for name, (_, y) in tables.items() if len(y) <= MOST_SMALL_ROWS}
 
 
 def measure(parts, seed, fit, budget):
@@ -36,7 +41,7 @@ def measure(parts, seed, fit, budget):
         "accuracy": float(np.mean(fitted.predict(X_test) == y_test)),
         "log_loss": float(log_loss(y_test, probabilities, labels=np.unique(y_train))),
         "formula": fitted.formula,
-        "size": fitted.size,
+        "size": fitted.model and fitted.model.size,  # A shared step counts once.
         **times,
     }
 
@@ -53,6 +58,27 @@ def summary(run):
     formulas = [record for record in run.values() if record.get("formula")]
     sizes = median_size(formulas), median([record["size"] for record in formulas])
     return len(accuracy), len(run), np.mean(accuracy), np.mean(loss), *sizes
+
+
+def print_log_loss_ratios(runs, tables):
+    def ratio(run, group):
+        cases = among(run, group).keys() & runs["logistic"].keys()
+        ours, theirs = (
+            reporting.means_by_table({case: side[case]["log_loss"] for case in cases})
+            for side in (run, runs["logistic"])
+        )
+        return float(gmean([ours[table] / theirs[table] for table in ours])) if cases else None
+
+    groups = {"All": tables, "Small": small(tables), "Held-out third": held_out(tables)}
+    print_table(
+        "Log loss over a tuned logistic regression's, as the geometric mean over the tables",
+        ["Method", *groups],
+        [
+            [label, *(ratio(run, group) for group in groups.values())]
+            for label, run in runs.items()
+            if "logistic" in runs and label != "logistic"
+        ],
+    )
 
 
 def report(data, images):
@@ -78,6 +104,9 @@ def report(data, images):
             ["lingp", "Peer", *CONTEST],
             [[*pair, *contest(*(among(scores[x], group) for x in pair))] for pair in rivals(runs)],
         )
+    print_log_loss_ratios(runs, names)
+    losses = {label: {c: -r["log_loss"] for c, r in run.items()} for label, run in runs.items()}
+    reporting.print_by_table("Mean log likelihood by table", losses, held_out(names))
     reporting.print_by_table("Mean accuracy by table", scores, held_out(names))
     reporting.print_health(runs)
     reporting.plot_by_table(images, "classes", scores, "mean accuracy")

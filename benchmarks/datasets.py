@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import train_test_split
 
 from lingp import Program
@@ -14,8 +15,6 @@ MOST_TRAINING_ROWS = 10_000
 
 def read_tables(folder):
     """Return {name: (X, y)} for the tables with over 40 rows, in name order."""
-    import pandas as pd
-
     frames = {path.stem: pd.read_csv(path) for path in sorted(folder.glob("*.csv"))}
     return {
         name: (frame.drop(columns="target").to_numpy(float), frame["target"].to_numpy())
@@ -57,17 +56,24 @@ class Law(NamedTuple):
     formula: str  # Over x0, x1, ...
     low: np.ndarray
     high: np.ndarray
+    spacing: tuple[str, ...] = ()  # Of each input: "uniform", "integer", "log" or "log_signed".
 
     def values(self, X):
         return Program.parse(self.formula).evaluate(named_columns(X))
 
     def sample(self, noise, seed, rows=1000):
-        """Uniform rows where the law is defined, with Gaussian noise of noise × RMS(y)."""
+        """Random rows where the law is defined, with Gaussian noise of noise × RMS(y)."""
         rng = np.random.default_rng(seed)
         X = rng.uniform(self.low, self.high, (8 * rows, len(self.low)))
+        for x, low, high, spacing in zip(X.T, self.low, self.high, self.spacing, strict=False):
+            if spacing == "integer":
+                x[:] = rng.integers(low, high, len(x), endpoint=True)
+            elif spacing != "uniform":
+                signs = rng.choice([-1, 1], len(x)) if spacing == "log_signed" else 1
+                x[:] = signs * np.exp(rng.uniform(np.log(low), np.log(high), len(x)))
         X = X[np.isfinite(self.values(X))][:rows]
         y = self.values(X)
-        return X, y + noise * np.sqrt(np.mean(y**2)) * rng.standard_normal(len(y))
+        return X, y + (noise and noise * np.sqrt(np.mean(y**2)) * rng.standard_normal(len(y)))
 
 
 def read_laws(path):
@@ -75,13 +81,13 @@ def read_laws(path):
     laws = {}
     with path.open() as file:
         for row in csv.DictReader(file):
-            names, low, high = zip(
+            names, low, high, *spacing = zip(
                 *(v.split(":") for v in row["variables"].split(";")), strict=True
             )
             program = Program.parse(row["formula"])
             columns = tuple(f"x{names.index(name)}" for name in program.variables)
             formula = str(replace(program, variables=columns))
             laws[row["name"]] = Law(
-                row["suite"], formula, np.array(low, float), np.array(high, float)
+                row["suite"], formula, np.array(low, float), np.array(high, float), *spacing
             )
     return laws

@@ -27,7 +27,7 @@ class Fitted:
     formula: str | None = None  # In the table's own units, over x0, x1, ...
     predict_proba: Callable | None = None
     front: list = field(default_factory=list)  # Of lingp's models.
-    size: int | None = None  # lingp's own measure, in which a shared step counts once.
+    model: object = None  # lingp's choice.
 
 
 def lingp_settings(budget):
@@ -40,7 +40,7 @@ def fitted_lingp(estimator):
         raise KeyboardInterrupt
     model, probabilities = estimator.model_, getattr(estimator, "predict_proba", None)
     return Fitted(
-        estimator.predict, str(model.program), probabilities, list(estimator.front_), model.size
+        estimator.predict, str(model.program), probabilities, list(estimator.front_), model
     )
 
 
@@ -164,10 +164,13 @@ def classify_hroch(X, y, budget):
 
 def classify_logistic(X, y, budget):
     from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import GridSearchCV
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    return as_classifier(make_pipeline(StandardScaler(), LogisticRegression(max_iter=2000)), X, y)
+    penalties = {"C": np.logspace(-3, 3, 13)}
+    tuned = GridSearchCV(LogisticRegression(max_iter=2000), penalties, scoring="neg_log_loss")
+    return as_classifier(make_pipeline(StandardScaler(), tuned), X, y)
 
 
 def classify_forest(X, y, budget):

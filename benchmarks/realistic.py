@@ -43,17 +43,28 @@ def has_form(law, formula):
         return False
     if size(formula) > SPARE_SIZE * size(law.formula):
         return False
+    return true_constants(program, law) is not None
+
+
+def true_constants(program, law, free=None):
+    """The constants with which the program equals the law, or None. Only the `free` ones move."""
     X, y = law.sample(0, seed=2**31, rows=200)
+    free = np.ones(len(program.constants), bool) if free is None else free
+
+    def scaled(factors):
+        constants = np.array(program.constants)
+        constants[free] *= factors
+        return constants
 
     def residuals(factors):
-        constants = tuple((factors * program.constants).tolist())
+        constants = tuple(scaled(factors).tolist())
         values = replace(program, constants=constants).evaluate(named_columns(X))
         return np.clip(np.nan_to_num((values - y) / np.std(y), nan=1e6), -1e6, 1e6)
 
-    factors = np.ones(len(program.constants))
+    factors = np.ones(np.count_nonzero(free))
     if len(factors) and residuals(factors).any():
         factors = least_squares(residuals, factors, gtol=1e-14, max_nfev=200).x
-    return bool(np.sqrt(np.mean(residuals(factors) ** 2)) < 1e-7)
+    return scaled(factors) if np.sqrt(np.mean(residuals(factors) ** 2)) < 1e-7 else None
 
 
 def read_hahn(data):

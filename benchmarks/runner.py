@@ -23,6 +23,7 @@ class Case(NamedTuple):
     name: str
     tags: set[str]  # What --only may name.
     measure: Callable  # (fit, budget) -> record
+    condition: str | None = None  # Such as the noise; --only may name it, to narrow the others.
 
 
 def tags(name, held_out, *groups):
@@ -50,9 +51,22 @@ def run(suite, options):
                 record = attempt(case, fit, budget)
                 records.append(options.suite, label, record)
                 failures += "error" in record
-                figures = (f"{k} {v:.4g}" for k, v in record.items() if isinstance(v, float))
-                print(f"{number}/{len(pending)} {case.name}:", ", ".join(figures), file=sys.stderr)
+                print(f"{number}/{len(pending)} {described(record)}", file=sys.stderr)
     return int(failures > 0)
+
+
+def described(record):
+    figures = (
+        f"{key} {value:.4g}" if isinstance(value, float) else f"{key} {value}"
+        for key, value in record.items()
+        if key not in ("case", "front", "formula", "truth")
+    )
+    formulas = (
+        f"    {key}: {'; '.join(record[key].splitlines())}"
+        for key in ("formula", "truth")
+        if record.get(key)
+    )
+    return "\n".join([f"{record['case']}: {', '.join(figures)}", *formulas])
 
 
 def refuse_unknown(names, known):
@@ -61,18 +75,19 @@ def refuse_unknown(names, known):
 
 
 def selected(cases, only):
-    """The cases that have one of the names, and lie in the third that is asked for."""
+    """The cases that have one of the names, in the third and the conditions that are asked for."""
     words = {word for text in only for word in text.split(",")}
-    refuse_unknown(words, THIRDS.union(*(case.tags for case in cases)))
-    wanted = [group for group in (words & THIRDS, words - THIRDS) if group]
-    return [case for case in cases if all(group & case.tags for group in wanted)]
+    conditions = {case.condition for case in cases} - {None}
+    refuse_unknown(words, THIRDS.union(conditions, *(case.tags for case in cases)))
+    wanted = [words & THIRDS, words & conditions, words - THIRDS - conditions]
+    return [c for c in cases if all(group & {*c.tags, c.condition} for group in wanted if group)]
 
 
 def label_of(method, budget, options):
-    if options.label:
-        return f"{method}-{options.label.removeprefix(f'{method}-')}"
     if method in WITHOUT_BUDGET:
         return method
+    if options.label:
+        return f"{method}-{options.label.removeprefix(f'{method}-')}"
     by_effort = method == "lingp" and budget.effort
     limit = f"effort{budget.effort:g}" if by_effort else f"{budget.seconds:g}s"
     return f"{method}-{limit}" + "-quick" * options.quick

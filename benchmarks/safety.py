@@ -14,7 +14,7 @@ from benchmarks.runner import Case, tags
 
 METHODS, SEEDS = REGRESSORS, 10
 EDGE_ROWS = (40, 100, 200)
-NOISE_SHAPES = ((30, 10), (200, 5), (1000, 10))
+NOISE_SHAPES = ((8, 1), (15, 2), (30, 10), (200, 5), (1000, 10))
 BLOW_UP, FAR_BEHIND = -0.5, 0.1
 
 

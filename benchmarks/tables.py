@@ -8,17 +8,18 @@ import numpy as np
 from benchmarks import records, reporting
 from benchmarks.datasets import held_out, r2, read_tables, split
 from benchmarks.methods import REGRESSORS
-from benchmarks.reporting import CONTEST, among, contest, median, print_table, rivals
+from benchmarks.reporting import CONTEST, among, contest, median, print_table, rivals, share
 from benchmarks.runner import Case, tags
-from benchmarks.symbolic import size
+from benchmarks.symbolic import parse, size
 from lingp import Program
 
 METHODS, SEEDS = REGRESSORS, 3
+SUSPECT = {"With min or max": {"min", "max"}, "With a wave": {"sin", "cos", "tan"}}
 read = partial(records.read, "tables")
 
 
-def plan(data, seeds, noises):
-    tables = read_tables(data / "regression")
+def plan(data, seeds, noises, folder="regression"):
+    tables = read_tables(data / folder)
     for seed in range(seeds):
         for name, (X, y) in tables.items():
             parts = split(X, y.astype(float), seed)
@@ -48,16 +49,13 @@ def floored(run):
     return {case: max(record["r2"], 0.0) for case, record in run.items()}
 
 
-def report(data, images):
-    runs = reporting.read_all(read, "tables")
-    names = read_tables(data / "regression")
+def report(data, images, suite="tables", folder="regression"):
+    runs = reporting.read_all(partial(records.read, suite), suite)
+    names = read_tables(data / folder)
     friedman = {name for name in names if name.startswith("friedman")}
-    groups = {
-        "All tables": set(names),
-        "Held-out third": held_out(names),
-        "Friedman tables": friedman,
-        "Without the Friedman tables": set(names) - friedman,
-    }
+    groups = {"All tables": set(names), "Held-out third": held_out(names)}
+    if friedman:
+        groups |= {"Friedman tables": friedman, "Without Friedman's": set(names) - friedman}
     print("R² is on the test rows. Means and wins floor each run at 0, then average by table.\n")
     for title, group in groups.items():
         print_group(title, {label: among(run, group) for label, run in runs.items()})
@@ -65,7 +63,7 @@ def report(data, images):
     scores = {label: floored(run) for label, run in runs.items()}
     reporting.print_by_table("Mean R² by table", scores, held_out(names))
     reporting.print_health(runs)
-    reporting.plot_by_table(images, "tables", scores, "mean test R²")
+    reporting.plot_by_table(images, suite, scores, "mean test R²")
 
 
 def print_group(title, runs):
@@ -73,12 +71,13 @@ def print_group(title, runs):
         means = list(reporting.means_by_table(floored(run)).values())
         worst = min(record["r2"] for record in run.values())
         seconds = median([record["seconds"] for record in run.values() if "seconds" in record])
-        return len(means), len(run), np.mean(means), worst, median_size(run.values()), seconds
+        using = (share_using(run, operators) for operators in SUSPECT.values())
+        return len(run), np.mean(means), worst, median_size(run.values()), *using, seconds
 
     runs = {label: run for label, run in runs.items() if run}
     print_table(
         title,
-        ["Method", "Tables", "Runs", "Mean R²", "Worst run", "Median size", "Median seconds"],
+        ["Method", "Runs", "Mean R²", "Worst run", "Median size", *SUSPECT, "Median seconds"],
         [[label, *summary(run)] for label, run in runs.items()],
     )
     print_table(
@@ -86,6 +85,11 @@ def print_group(title, runs):
         ["lingp", "Peer", *CONTEST],
         [[*pair, *contest(*(floored(runs[label]) for label in pair))] for pair in rivals(runs)],
     )
+
+
+def share_using(run, operators):
+    programs = (parse(record["formula"]) for record in run.values() if record["formula"])
+    return share([any(step.op in operators for step in program.steps) for program in programs])
 
 
 def median_size(some_records):
