@@ -6,8 +6,7 @@ lazy import lingp.pac as pac
 lazy from lingp.errors import LingpError
 lazy from lingp.estimators.classifier import SymbolicClassifier
 lazy from lingp.estimators.regressor import SymbolicRegressor
-lazy from lingp.model.file import load
-lazy from lingp.model.model import Model
+lazy from lingp.model.model import Model, load
 lazy from lingp.program.program import Program
 lazy from lingp.search.annealing.search import AnnealSettings
 lazy from lingp.search.genetic.search import GeneticSettings

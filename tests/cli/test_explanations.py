@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from lingp import Model, Program, load
+from lingp.program.formula import Constant, Formula
 from lingp.tables.encoding import Encoding
 
 RANDOM = np.random.default_rng(0)
@@ -70,7 +71,8 @@ def test_the_relative_loss_gives_intervals_that_scale_with_the_prediction(run, w
 )
 def test_a_saved_formula_is_explained(run, change, words, has_errors):
     model = Model(Program.parse("min(2.71*a, 9)"), Encoding.learn({"a": a}))
-    replace(model, standard_errors=(213.0, None), **change).save("m.json")
+    formula = Formula(model.program, (Constant(True, error=213.0), Constant()))
+    replace(model, formula=formula, **change).save("m.json")
     out = run("show m.json").out
     assert words in out and ("± 210" in out) == has_errors
 

@@ -1,5 +1,7 @@
 import json
+import shutil
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -57,3 +59,11 @@ def test_ctrl_c_after_the_search_still_saves_the_model(run, table, monkeypatch):
     finally:
         signal.signal(signal.SIGINT, previous)
     assert load("model.json").r2 > 0.9
+
+
+def test_the_releases_checkpoint_starts_a_search_under_todays_defaults(run, caplog):
+    tests = Path(__file__).parents[1]
+    shutil.copy(tests / "fitting" / "fixtures" / "checkpoint-1-pendulum.json", "old.json")
+    table = tests.parent / "examples" / "pendulum.csv"
+    run("fit --effort 0.000001 --checkpoint old.json --out m.json", table)
+    assert "starts from its formulas" in caplog.text and load("m.json").r2 > 0.999

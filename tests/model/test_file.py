@@ -2,6 +2,7 @@ import json
 import math
 import os
 import stat
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +12,18 @@ from hypothesis import strategies as st
 
 from lingp import LingpError, Model, Program, load
 from lingp.model import file
+from lingp.model.front import Front
+from lingp.model.noise import Noise
+from lingp.program.formula import Constant, Formula
+from lingp.program.program import Step
 from lingp.report.terminal import model_text
 from lingp.report.terminal_json import model_json
 from lingp.tables.encoding import Encoding
 
-VERSION_1 = Path(__file__).parent / "fixtures" / "version-1.json"
+FIXTURES = Path(__file__).parent / "fixtures"
+VERSION_1 = FIXTURES / "version-1.json"
+# What lingp 0.1.0 printed and predicted for each of the files that it saved in version-1/.
+RELEASED = json.loads((FIXTURES / "version-1-predictions.json").read_bytes())
 ROWS = {"length": [1.0, 2.0], "place": ["Earth", "Moon"]}
 
 
@@ -30,9 +38,54 @@ def test_a_version_1_file_still_means_the_same():
     assert [member.score for member in model.front] == [math.inf, 0.0002]
 
 
-def test_saving_loses_nothing_and_keeps_the_format(tmp_path):
-    load(VERSION_1).save(tmp_path / "again.json")
-    assert json.loads((tmp_path / "again.json").read_bytes()) == json.loads(VERSION_1.read_bytes())
+@pytest.mark.parametrize("name", RELEASED)
+def test_the_releases_files_open_whole_and_predict_what_they_did(name, tmp_path):
+    path, expected = FIXTURES / "version-1" / f"{name}.json", RELEASED[name]
+    document, rows = json.loads(path.read_bytes()), expected["rows"]
+    load(path).save(tmp_path / "again.json")
+    for model in load(path), load(tmp_path / "again.json"):
+        assert str(model) == document["formula"] and model.loss == document["loss"]
+        assert model_text(model) and json.loads(model_json(model))
+        if model.classes:
+            assert model.predict(rows).tolist() == expected["predictions"]
+        for member, saved, was in zip(
+            model.front, document["front"], expected["front"], strict=True
+        ):
+            assert str(member) == was["formula"]
+            np.testing.assert_allclose(member.outputs(rows), was["outputs"], rtol=1e-13)
+            now = json.loads(file.to_json({key: getattr(member, key) for key in saved}, str))
+            certificate = saved.pop("certificate", None) or {}
+            assert certificate.items() <= (now.pop("certificate", None) or {}).items()
+            assert now == saved
+
+
+def test_a_version_1_loss_becomes_a_noise():
+    even, relative, robust = (
+        load(FIXTURES / "version-1" / f"{name}.json").noise
+        for name in ("certificate", "relative", "robust")
+    )
+    assert str(even) == "about 0.019, whatever the prediction"
+    assert str(relative) == "about 2.7% of the prediction"
+    assert robust.scale == pytest.approx(0.1, rel=0.2) and robust.tails < math.inf
+
+
+def test_equal_constants_keep_their_own_names_and_errors(tmp_path):
+    program = Program(("x",), (2.0, 2.0), (Step("*", (1, 0)), Step("+", (3, 2))), (4,))
+    constants = Constant(True, "slope", 0.1, (0, math.inf)), Constant(True, "offset", 0.3)
+    formula = Formula(program, constants, ((1, -0.5), (-0.5, 1)))
+    model = Model(formula, Encoding.numeric("x"), noises=(Noise(0.1, 1, 2, 4),), length=-3.5)
+    replace(model, error=1.0, score=-3.5).save(tmp_path / "m.json")
+    again = load(tmp_path / "m.json")
+    assert again == replace(model, error=1.0, score=-3.5) and again.length == -3.5
+    assert (again.fitted_names, again.standard_errors) == ({"slope": 2, "offset": 2}, (0.1, 0.3))
+
+
+def test_correlations_never_make_a_front_too_large_to_save(tmp_path, monkeypatch):
+    formula = Formula(Program.parse("2*x + 3"), (Constant(True),) * 2).with_covariance(np.eye(2))
+    monkeypatch.setattr(file, "_MOST_CORRELATIONS", 9)
+    Front([Model(formula, Encoding.numeric("x"))] * 3, 2).chosen.save(tmp_path / "m.json")
+    kept = [len(member.formula.correlations) for member in load(tmp_path / "m.json").front]
+    assert kept == [2, 0, 2]
 
 
 def test_another_member_can_be_saved_and_has_no_certificate(tmp_path):
@@ -80,7 +133,7 @@ def test_a_save_follows_a_link_and_keeps_permissions(tmp_path):
         (b"[" * 200_000, "bad JSON"),
         (b"\x80\x04pickle", "bad JSON"),
         (b"[1]", "not a model file"),
-        (b'{"format": "lingp-model", "version": 2}', "Upgrade"),
+        (b'{"format": "lingp-model", "version": 3}', "Upgrade"),
         (b'{"format": "lingp-model", "version": 1}', "missing required field"),
         (b" " * (file.MAX_BYTES + 1), "at most 20 MB"),
     ],

@@ -9,6 +9,7 @@ from playwright.sync_api import sync_playwright
 from lingp.kernels.operators import OPERATORS
 from lingp.model.export.latex import Latex
 from lingp.model.front import Front
+from lingp.program.formula import Constant, Formula
 from lingp.program.printing import format_name
 from lingp.report.explanations import explain_choice
 from lingp.report.mathml import MathML
@@ -55,7 +56,7 @@ def test_a_regression(opened, front_of, X):
     model = replace(
         front.chosen,
         certificate=front.chosen.certify(X, y),
-        standard_errors=(0.031, None),
+        formula=Formula(front.chosen.program, (Constant(True, error=0.031), Constant())),
         ranges={"a": (1.25, 2.75)},
     )
     page = opened(front.with_chosen(model), X, y)

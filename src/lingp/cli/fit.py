@@ -145,7 +145,7 @@ def _search(
     return result
 
 
-def _chosen(front: Front, choice: int) -> Front:
+def _chosen(front: Front[Model], choice: int) -> Front:
     """A number past the end shows only after the search, whose result must not be lost to it."""
     try:
         return front.choose(choice)
@@ -167,7 +167,7 @@ def _cross_validated(dataset: Dataset, settings: Settings, folds: int) -> CrossV
 
 def _write_report(
     path: Path,
-    front: Front,
+    front: Front[Model],
     dataset: Dataset,
     validation: CrossValidation | None,
     trends: list[Trend],

@@ -13,8 +13,7 @@ import typer
 from lingp.errors import LingpError
 from lingp.tables.options import ReadOptions
 lazy from lingp.model.atomic import check_writable
-lazy from lingp.model.file import load
-lazy from lingp.model.model import Model
+lazy from lingp.model.model import Model, load
 
 
 def panel(title: str) -> Callable[..., Any]:

@@ -46,7 +46,7 @@ class SymbolicEstimator(BaseEstimator):
     checkpoint: str | PathLike[str] | None
     client: Cluster | None
 
-    front_: Front
+    front_: Front[Model]
     model_: Model
 
     def choose(self, index: int) -> Self:

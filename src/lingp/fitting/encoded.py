@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from lingp.errors import LingpError
-from lingp.model.model import Label
 from lingp.model.observed import observed_labels, observed_values, row_values, target_table
+from lingp.model.predictor import Label
 from lingp.model.provenance import witnesses_of
 from lingp.problem.rows import Problem
 from lingp.tables.cells import numbers

@@ -28,7 +28,7 @@ OnProgress = Callable[[Progress], None] | None
 
 @dataclass(frozen=True)
 class Fit:
-    front: Front
+    front: Front[Model]
     stopped: str  # As in `Outcome`.
     candidates: int
 

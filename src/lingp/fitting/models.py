@@ -9,7 +9,9 @@ from lingp.model.goodness import goodness
 from lingp.model.model import Model
 from lingp.model.outputs import class_indices
 from lingp.model.provenance import Provenance
+from lingp.model.version_1 import ERROR_NAMES, named_by_value
 from lingp.problem.rows import Problem
+from lingp.program.formula import Formula
 from lingp.refine.finished import Finished
 
 
@@ -18,23 +20,26 @@ def model_of(
 ) -> Model:
     columns = {name: problem.X[problem.names.index(name)] for name in formula.program.variables}
     return Model(
-        formula.program,
+        _formula_of(formula),
         training.encoding,
         training.targets,
         training.classes,
-        problem.loss,
-        problem.rows,
-        float(formula.error),
-        float(formula.score),
-        standard_errors=formula.standard_errors,
+        loss=problem.loss,
+        error_name=ERROR_NAMES[problem.loss],
+        rows=problem.rows,
+        error=float(formula.error),
+        score=float(formula.score),
         ranges={name: (float(x.min()), float(x.max())) for name, x in columns.items()},
         bounded=formula.bounded,
         shrinkage=float(formula.shrinkage),
         form=formula.form,
-        fitted_names=dict(formula.fitted_names),
         provenance=provenance,
         **_quality(problem, problem.outputs_of(formula.program)),
     )
+
+
+def _formula_of(finished: Finished) -> Formula:
+    return named_by_value(finished.program, finished.standard_errors, finished.fitted_names)
 
 
 def _quality(problem: Problem, outputs: np.ndarray) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,15 +12,17 @@ import msgspec
 
 from lingp.errors import LingpError
 from lingp.model.atomic import write_atomically
-from lingp.model.front import ERROR_NAMES, Front
-from lingp.model.model import Label, Model
+from lingp.model.front import Front, Member
+from lingp.model.predictor import Label
 from lingp.model.provenance import Provenance
+from lingp.model.version_1 import upgraded
 from lingp.tables.encoding import Encoding
 
 FORMAT = "lingp-model"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 20_000_000
 MAX_MEMBERS = 1_000
+_MOST_CORRELATIONS = 400_000  # At about 22 bytes each, under half of MAX_BYTES.
 
 
 class _File(msgspec.Struct):
@@ -29,18 +31,26 @@ class _File(msgspec.Struct):
     targets: tuple[str, ...]
     classes: tuple[Label, ...] | None
     loss: str
+    error_name: str
     encoding: Any
     provenance: Provenance
     chosen: Annotated[int, msgspec.Meta(ge=0)]
     front: Annotated[list[dict[str, Any]], msgspec.Meta(min_length=1, max_length=MAX_MEMBERS)]
 
 
-_SHARED = [field.name for field in fields(Model) if field.name in _File.__struct_fields__]
-_OWN = [field.name for field in fields(Model) if field.name not in (*_SHARED, "neighbours")]
+_SHARED = ("targets", "classes", "loss", "error_name", "encoding", "provenance")
 
 
-def save(model: Model, path: str | PathLike[str]) -> None:
-    front = model.front
+def write(path: str | PathLike[str], front: Front[Any]) -> None:
+    model = front.chosen
+    members = [{name: getattr(member, name) for name in _own(member)} for member in front]
+    room = _MOST_CORRELATIONS
+    for index in sorted(range(len(front)), key=lambda index: index != front.chosen_index):
+        formula = front[index].formula
+        if (count := len(formula.correlations) ** 2) <= room:
+            room -= count
+        else:
+            members[index]["formula"] = replace(formula, correlations=())
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -48,7 +58,7 @@ def save(model: Model, path: str | PathLike[str]) -> None:
         **{name: getattr(model, name) for name in _SHARED},
         "encoding": model.encoding.to_json(),
         "chosen": front.chosen_index,
-        "front": [{name: getattr(member, name) for name in _OWN} for member in front],
+        "front": members,
     }
     content = (to_json(document, non_finite=str) + "\n").encode(errors="backslashreplace")
     if len(content) > MAX_BYTES or len(front) > MAX_MEMBERS:
@@ -58,8 +68,8 @@ def save(model: Model, path: str | PathLike[str]) -> None:
     write_atomically(path, content)
 
 
-def load(path: str | PathLike[str]) -> Model:
-    """Read a saved model; its `front` holds the other formulas. Nothing in the file is run."""
+def read[M: Member](path: str | PathLike[str], kind: type[M]) -> Front[M]:
+    """The front in a file of this version or an earlier one, with members of this dataclass."""
     try:
         with Path(path).open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -73,13 +83,13 @@ def load(path: str | PathLike[str]) -> Model:
         raise LingpError(f"{path} is damaged, or not a model file: bad JSON ({error}).") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise LingpError(f"{path} is not a model file; `lingp fit --out` writes those.")
-    if document.get("version") != VERSION:
+    if document.get("version") not in range(1, VERSION + 1):
         raise LingpError(
             f"{path} has format version {document.get('version')!r:.20}, and this lingp reads "
-            f"version {VERSION}. Upgrade lingp."
+            f"up to version {VERSION}. Upgrade lingp."
         )
     try:
-        return _front_in(document).chosen
+        return _front_in(upgraded(document) if document["version"] == 1 else document, kind)
     except (msgspec.ValidationError, ValueError, OverflowError) as error:
         raise LingpError(f"{path} is damaged: {str(error)[:300]}") from None
 
@@ -98,13 +108,16 @@ def to_json(value: Any, non_finite: Callable[[float], Any]) -> str:
     return json.dumps(finite(plain), ensure_ascii=False)
 
 
-def _front_in(document: dict[str, Any]) -> Front:
+def _own(kind: Any) -> list[str]:
+    """The fields that are written for each member."""
+    return [field.name for field in fields(kind) if field.name not in (*_SHARED, "neighbours")]
+
+
+def _front_in(document: dict[str, Any], kind: Any) -> Front[Any]:
     # Lax conversion is what reads "inf" and "nan" as numbers.
     file = msgspec.convert(document, _File, strict=False)
-    if file.loss not in ERROR_NAMES:
-        raise LingpError(f"unknown loss {file.loss!r}")
     file.encoding = Encoding.from_json(file.encoding)
     shared = {name: getattr(file, name) for name in _SHARED}
-    members = [{name: entry[name] for name in _OWN if name in entry} for entry in file.front]
-    models = msgspec.convert([own | shared for own in members], list[Model], strict=False)
+    members = [{name: entry[name] for name in _own(kind) if name in entry} for entry in file.front]
+    models = msgspec.convert([own | shared for own in members], list[kind], strict=False)
     return Front(models, file.chosen)

@@ -3,27 +3,38 @@
 import html
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import Any, overload
+from typing import Any, Protocol, Self, overload
 
 import numpy as np
 
 from lingp.errors import LingpError
-from lingp.model.model import Model
-
-ERROR_NAMES = {
-    "squared": "mean squared error",
-    "relative": "mean squared relative error",
-    "robust": "robust loss",
-    "log": "log loss",
-}
 
 
-class Front(Sequence[Model]):
+class Member(Protocol):
+    """What a front needs of a model."""
+
+    @property
+    def size(self) -> int: ...
+    @property
+    def error(self) -> float: ...
+    @property
+    def length(self) -> float: ...
+    @property
+    def score(self) -> float: ...
+    @property
+    def r2(self) -> float | None: ...
+    @property
+    def accuracy(self) -> float | None: ...
+    @property
+    def form(self) -> str | None: ...
+    def __replace__(self, /, *, neighbours: Any) -> Self: ...
+
+
+class Front[M: Member](Sequence[M]):
     """Models from small to large. Each member remembers the others, and saves them with itself."""
 
-    def __init__(self, models: Iterable[Model], chosen_index: int = 0) -> None:
-        alone = tuple(replace(model, neighbours=((), ())) for model in models)
+    def __init__(self, models: Iterable[M], chosen_index: int = 0) -> None:
+        alone = tuple(model.__replace__(neighbours=((), ())) for model in models)
         count = len(alone)
         if not isinstance(chosen_index, int | np.integer) or not -count <= chosen_index < count:
             raise LingpError(
@@ -31,26 +42,26 @@ class Front(Sequence[Model]):
             )
         self.chosen_index = int(chosen_index) % count
         self._models = tuple(
-            replace(model, neighbours=(alone[:index], alone[index + 1 :]))
+            model.__replace__(neighbours=(alone[:index], alone[index + 1 :]))
             for index, model in enumerate(alone)
         )
 
     @property
-    def chosen(self) -> Model:
+    def chosen(self) -> M:
         return self._models[self.chosen_index]
 
-    def choose(self, index: int) -> Front:
+    def choose(self, index: int) -> Front[M]:
         """The same front with another member as the chosen one."""
         return Front(self._models, index)
 
-    def with_chosen(self, model: Model) -> Front:
+    def with_chosen(self, model: M) -> Front[M]:
         """The same front with `model` in place of the chosen member."""
-        before, after = self.chosen.neighbours
+        before, after = self[: self.chosen_index], self[self.chosen_index + 1 :]
         return Front([*before, model, *after], self.chosen_index)
 
     def cells(self) -> tuple[list[str], list[list[str]]]:
         """The table's headings and rows as text. The formula comes last; * marks the choice."""
-        classifies = self.chosen.classes is not None
+        classifies = self.chosen.accuracy is not None
         headings = ["", "size", "error", "accuracy" if classifies else "R²", "score", "formula"]
         rows = [
             [
@@ -66,9 +77,9 @@ class Front(Sequence[Model]):
         return headings, rows
 
     @overload
-    def __getitem__(self, index: int) -> Model: ...
+    def __getitem__(self, index: int) -> M: ...
     @overload
-    def __getitem__(self, index: slice) -> Sequence[Model]: ...
+    def __getitem__(self, index: slice) -> Sequence[M]: ...
     def __getitem__(self, index: Any) -> Any:
         return self._models[index]
 

@@ -77,7 +77,7 @@ def fit_notes(model: Model) -> Iterator[str]:
         )
 
 
-def explain_choice(front: Front) -> str:
+def explain_choice(front: Front[Model]) -> str:
     """Why the chosen model was preferred to its neighbours, from their figures."""
     model = front.chosen
     if len(front) == 1:

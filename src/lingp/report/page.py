@@ -16,7 +16,7 @@ import lingp
 from lingp.model.atomic import write_atomically
 from lingp.model.export import export
 from lingp.model.export.graph import graph
-from lingp.model.front import ERROR_NAMES, Front
+from lingp.model.front import Front
 from lingp.model.goodness import errors_text
 from lingp.model.model import Model
 from lingp.model.observed import target_table
@@ -31,7 +31,7 @@ _EXPORTS = {"text": "Text", "latex": "LaTeX", "python": "Python", "c": "C", "exc
 
 def write_report(
     path: str | PathLike[str],
-    front: Front,
+    front: Front[Model],
     X: Any,
     y: Any,
     validation: CrossValidation | None = None,
@@ -45,7 +45,7 @@ def write_report(
 
 
 def render(
-    front: Front,
+    front: Front[Model],
     X: Any,
     y: Any,
     validation: CrossValidation | None = None,
@@ -80,7 +80,7 @@ def render(
         steps=steps,
         figures=_key_figures(model),
         choice=explanations.explain_choice(front),
-        error_name=ERROR_NAMES[model.loss],
+        error_name=model.error_name,
         constants=explanations.fitted_constants(model),
         formula_notes=list(explanations.formula_notes(model)),
         fit_notes=list(explanations.fit_notes(model)),

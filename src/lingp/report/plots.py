@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter, MaxNLocator
 
-from lingp.model.front import ERROR_NAMES, Front
+from lingp.model.front import Front
 from lingp.model.model import Model
 from lingp.model.outputs import class_indices, probabilities
 from lingp.report.canvas import GUIDE, INK, LINE, POINTS, label, name_ticks, panels, scatter, shown
@@ -20,7 +20,7 @@ __all__ = ["plot_effects", "plot_front", "plot_predictions", "plot_program", "pl
 _ROWS_PER_BIN = 15
 
 
-def plot_front(front: Front, figure: Figure | None = None) -> Figure:
+def plot_front(front: Front[Model], figure: Figure | None = None) -> Figure:
     """Training error and selection score against size, with the chosen model marked."""
     figure, (panel,) = panels(figure, 1, (7.5, 3.3))
     sizes, errors, scores = np.array([(m.size, m.error, m.score) for m in front]).T
@@ -43,7 +43,7 @@ def plot_front(front: Front, figure: Figure | None = None) -> Figure:
     panel.axvline(chosen[0], color=LINE, linewidth=0.8, alpha=0.5, zorder=0)
     panel.plot(*chosen, "o", color=LINE, markersize=9, label="chosen")
     panel.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    label(panel, "size of the formula", ERROR_NAMES[front.chosen.loss])
+    label(panel, "size of the formula", front.chosen.error_name)
     panel.legend(frameon=False, fontsize=9, loc="upper left", bbox_to_anchor=(1, 1))
     return figure
 

@@ -4,7 +4,7 @@ import shutil
 import sys
 from collections.abc import Iterator, Sequence
 
-from lingp.model.front import ERROR_NAMES, Front
+from lingp.model.front import Front
 from lingp.model.goodness import per_target
 from lingp.model.model import Model
 from lingp.model.trends import Trend
@@ -33,11 +33,11 @@ def model_text(model: Model, trends: Sequence[Trend] = ()) -> str:
     return "\n\n".join(filter(None, map("\n".join, sections)))
 
 
-def _front_lines(front: Front) -> Iterator[str]:
+def _front_lines(front: Front[Model]) -> Iterator[str]:
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     for line in str(front).splitlines():
         yield line if len(line) <= width else line[: width - 1] + "…"
-    error = ERROR_NAMES[front.chosen.loss]
+    error = front.chosen.error_name
     yield f"The error is the {error} in training. * is the choice; --choose N takes another."
 
 

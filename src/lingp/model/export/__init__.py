@@ -3,12 +3,12 @@
 from importlib import import_module
 
 from lingp.errors import LingpError
-lazy from lingp.model.model import Model
+lazy from lingp.model.predictor import Predictor
 
 FORMATS = ("text", "sympy", "latex", "python", "c", "excel", "dot")
 
 
-def export(model: Model, format: str) -> str:
+def export(model: Predictor, format: str) -> str:
     """The model as text in one of `FORMATS`."""
     if format not in FORMATS:
         raise LingpError(f"there is no export format {format!r}; use one of {', '.join(FORMATS)}")

@@ -12,7 +12,7 @@ from lingp.model.export.names import (
 )
 from lingp.model.export.notation import Notation, Piece
 from lingp.model.export.operators import function_forms
-from lingp.model.model import Model
+from lingp.model.predictor import Predictor
 
 # fmin and fmax would hide a NaN.
 _HELPERS = {
@@ -45,7 +45,7 @@ class C(Notation):
         return Piece(f"pow({base.text}, {exponent.text})")
 
 
-def write(model: Model) -> str:
+def write(model: Predictor) -> str:
     # The prefix keeps a column's name from meeting a keyword or a header's macro.
     arguments = identifiers(model.program.variables, (), prefix="in_")
     steps, outputs = C().write(model.program, arguments, offered_step_names(model))

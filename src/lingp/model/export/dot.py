@@ -1,14 +1,14 @@
 """A model in Graphviz's DOT language."""
 
 from lingp.model.export.graph import FILLS, graph
-from lingp.model.model import Model
+from lingp.model.predictor import Predictor
 
 _ESCAPES = str.maketrans(
     {"\\": "\\\\", '"': '\\"', "&": "&amp;", **dict.fromkeys(map(chr, range(32)), " ")}
 )
 
 
-def write(model: Model) -> str:
+def write(model: Predictor) -> str:
     lines = [
         "rankdir=LR;",
         'node [shape=box, style="rounded,filled", fontname="Helvetica"];',

@@ -10,7 +10,7 @@ from openpyxl.utils import get_column_letter
 from lingp.model.export.names import offered_step_names
 from lingp.model.export.notation import ATOM, Notation, Piece
 from lingp.model.export.sharing import Limits
-from lingp.model.model import Label, Model
+from lingp.model.predictor import Label, Predictor
 
 # Typed into a cell, anything else may become a formula, a number, a date or a truth value.
 _STAYS_TEXT = re.compile(
@@ -48,12 +48,12 @@ class Excel(Notation):
         return super().power(base, exponent)
 
 
-def write(model: Model) -> str:
+def write(model: Predictor) -> str:
     headings, cells = zip(*_columns(model), strict=True)
     return "\t".join(map(_cell, headings)) + "\n" + "\t".join(map(str, cells))
 
 
-def workbook(model: Model) -> bytes:
+def workbook(model: Predictor) -> bytes:
     """The same two rows as an xlsx file, which opens in a spreadsheet of any language."""
     book, file = openpyxl.Workbook(), io.BytesIO()
     sheet = book.active
@@ -65,7 +65,7 @@ def workbook(model: Model) -> bytes:
     return file.getvalue()
 
 
-def _columns(model: Model) -> list[tuple[str, str | float]]:
+def _columns(model: Predictor) -> list[tuple[str, str | float]]:
     """Headings and cells: number inputs, text inputs, indicators, steps, then the results."""
     levels = dict(zip(model.encoding.columns, model.encoding.levels, strict=True))
     numeric = [column for column in model.columns if levels[column] is None]
@@ -114,7 +114,7 @@ def _address(index: int) -> str:
     return f"{get_column_letter(index + 1)}2"
 
 
-def _example(model: Model, name: str) -> float:
+def _example(model: Predictor, name: str) -> float:
     low, high = model.ranges.get(name, (1.0, 1.0))
     return float(f"{low / 2 + high / 2:.4g}")
 

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from lingp.model.export.sharing import use_counts
-from lingp.model.model import Model
+from lingp.model.predictor import Predictor
 from lingp.program.printing import format_number
 from lingp.program.program import Program
 
@@ -29,7 +29,7 @@ class Node(NamedTuple):
     arrows: tuple[Arrow, ...] = ()
 
 
-def graph(model: Model) -> list[Node]:
+def graph(model: Predictor) -> list[Node]:
     """Each use of an input or constant is a leaf, and a whole sum or product is a single node."""
     program = model.program
     uses = use_counts(program)

@@ -7,7 +7,7 @@ import sympy
 
 from lingp.model.export.operators import function_forms
 from lingp.model.export.typeset import GREEK, Letter, Typeset
-from lingp.model.model import Model
+from lingp.model.predictor import Predictor
 
 _MACROS = {letter: rf"\{name}" for name, letter in GREEK.items()}
 _SPECIAL = {
@@ -52,7 +52,7 @@ class Latex(Typeset):
         return rf"\mathrm{{{text}}}"
 
 
-def write(model: Model) -> str:
+def write(model: Predictor) -> str:
     outputs, steps = Latex().equations(model)
     if len(outputs) == 1 and not steps:
         return outputs[0][1]

@@ -4,13 +4,13 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 
-from lingp.model.model import Model
+from lingp.model.predictor import Predictor
 from lingp.program.printing import step_names
 
 _LONGEST_IDENTIFIER = 40
 
 
-def offered_step_names(model: Model) -> list[str]:
+def offered_step_names(model: Predictor) -> list[str]:
     """u1, u2, ..., unlike any input or output."""
     names = (*model.program.variables, *model.output_names)
     return step_names(model.program, [name.replace("_", "") for name in names])
@@ -31,7 +31,7 @@ def identifiers(names: Iterable[str], reserved: Collection[str], prefix: str = "
     return found
 
 
-def describe_inputs(model: Model, spelt: Iterable[str]) -> list[str]:
+def describe_inputs(model: Predictor, spelt: Iterable[str]) -> list[str]:
     """A line of printable ASCII for each input: its column, and the range it was fitted on."""
     lines = []
     for identifier, name in zip(spelt, model.program.variables, strict=True):
@@ -46,7 +46,7 @@ def describe_inputs(model: Model, spelt: Iterable[str]) -> list[str]:
     return lines
 
 
-def can_hide_a_gap(model: Model) -> bool:
+def can_hide_a_gap(model: Predictor) -> bool:
     """Whether a NaN input may give a number, as in 1**NaN and NaN**0."""
     program = model.program
     harmless = {slot for slot, c in enumerate(program.constants, len(program.variables)) if c}

@@ -14,7 +14,7 @@ from lingp.model.export.names import (
 )
 from lingp.model.export.notation import Notation, Piece
 from lingp.model.export.operators import function_forms
-from lingp.model.model import Model
+from lingp.model.predictor import Predictor
 
 _RESERVED = (*keyword.kwlist, "np", "float")
 
@@ -86,7 +86,7 @@ class Python(Notation):
         return super().power(base, Piece("2") if exponent.value == 2 else exponent)
 
 
-def write(model: Model) -> str:
+def write(model: Predictor) -> str:
     refuse_undefined_constants(model.program)
     has_text = any(model.encoding.source(v).level is not None for v in model.program.variables)
     imports = "import unicodedata\n\n" * has_text + "import numpy as np\n"
@@ -104,7 +104,7 @@ def write(model: Model) -> str:
     return "\n\n".join(parts).rstrip()
 
 
-def _formula(model: Model) -> str:
+def _formula(model: Predictor) -> str:
     names = offered_step_names(model)
     arguments = identifiers(model.program.variables, {*_RESERVED, *names})
     steps, outputs = Python().write(model.program, arguments, names)
@@ -128,7 +128,7 @@ def _formula(model: Model) -> str:
     )
 
 
-def _from_table(model: Model) -> str:
+def _from_table(model: Predictor) -> str:
     lines = ["return formula("]
     for column, level in map(model.encoding.source, model.program.variables):
         cells = f"_column(table, {column!a}, {model.encoding.columns.index(column)})"

@@ -12,7 +12,7 @@ from lingp.model.export.constants import refuse_undefined_constants
 from lingp.model.export.names import offered_step_names
 from lingp.model.export.operators import BUILDERS
 from lingp.model.export.sharing import Limits, named_steps
-from lingp.model.model import Model
+from lingp.model.predictor import Predictor
 
 _EXPANDABLE = Limits(repeated=math.inf, line=2000, nesting=40)
 _LARGEST_INTEGER = 100_000
@@ -21,7 +21,7 @@ _MOST_EXACT_BITS = 256
 _NEVER_EVALUATED = ("abs", "min", "max", "sgn")
 
 
-def expressions(model: Model) -> Any:
+def expressions(model: Predictor) -> Any:
     program = model.program
     refuse_undefined_constants(program)
     named = named_steps(program, Limits()) if named_steps(program, _EXPANDABLE) else []
@@ -40,7 +40,7 @@ def expressions(model: Model) -> Any:
     return [sympy.Eq(left, right, evaluate=False) for left, right in sides]
 
 
-def write(model: Model) -> str:
+def write(model: Predictor) -> str:
     """Text that `sympy.sympify` reads."""
     return str(_Printer().doprint(expressions(model)))
 

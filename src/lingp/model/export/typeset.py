@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lingp.model.export.names import offered_step_names
 from lingp.model.export.notation import ATOM, FRACTION, POWER, PRODUCT, Notation, Piece
 from lingp.model.export.sharing import Limits
-from lingp.model.model import Model
+from lingp.model.predictor import Predictor
 from lingp.program.printing import format_number
 
 # Without pi, which is the constant, and the letters that look like Latin ones.
@@ -76,7 +76,7 @@ class Typeset(Notation, ABC):
             for name, letter in zip(names, _letters(names), strict=True)
         ]
 
-    def equations(self, model: Model) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
+    def equations(self, model: Predictor) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
         """The left and right sides of the outputs, and those of the named steps."""
         variables, count = model.program.variables, len(model.output_names)
         spelt = self.symbols([*model.output_names, *variables, *offered_step_names(model)])
