@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from lingp import Program
 from lingp.kernels.operators import OPCODES, OPERATORS
-from lingp.program.program import Step
+from lingp.program.structure import Step
 
 REFERENCE = {
     "+": np.add,

@@ -7,7 +7,7 @@ from lingp.problem.grammar import Grammar
 def test_operators_go_by_any_common_name_and_may_be_defined():
     grammar = Grammar.from_options(["add", "+", " MUL", "^", "ln", "cube(x) = x*x*x"])
     assert grammar.operators == ("+", "*", "**", "log")
-    assert grammar.custom["cube"].body == Program.parse("x*x*x")
+    assert Program.parse("cube(x)", grammar.custom) == Program.parse("x*x*x")
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lingp import LingpError, Program
+from lingp.kernels.operators import ALIASES, OPERATORS
+from lingp.problem.grammar import Grammar
 from lingp.program.parsing import MAX_CHARACTERS
 from lingp.program.printing import MAX_NESTING
-from lingp.program.program import MAX_STEPS
+from lingp.program.structure import MAX_STEPS
 
 
 def value(text, *definitions):
@@ -156,3 +158,15 @@ def test_one_definition_needs_no_list_and_a_formula_must_be_text():
     assert Program.parse("f(x)", "f(a) = a*a") == Program.parse("x*x")
     with pytest.raises(LingpError, match="must be text"):
         Program.parse(None)
+
+
+@pytest.mark.parametrize(("alias", "name"), ALIASES.items())
+def test_formulas_and_lists_of_operators_take_the_same_spellings(alias, name):
+    operands = ["x", "y"][: OPERATORS[name].arity]
+    text = f"{alias}({', '.join(operands)})" if alias.isalpha() else alias.join(operands)
+    assert [step.op for step in Program.parse(text).steps] == [name]
+    assert Grammar.from_options([alias]).operators == (name,)
+
+
+def test_a_custom_operator_may_take_the_word_for_a_symbol():
+    assert Program.parse("power(x)", ["power(v) = v*v/50"]) == Program.parse("x*x/50")

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from lingp import LingpError, Program
 from lingp.kernels.operators import OPERATORS
 from lingp.program.printing import format_number
-from lingp.program.program import Step
+from lingp.program.structure import Step
 
 FINITE = st.floats(allow_nan=False, allow_infinity=False)
 NUMBERS = FINITE | st.sampled_from([0.0, -0.0, 1.0, 2.0, -2.0, 0.5, math.pi, -math.pi, 3e8])

@@ -16,6 +16,7 @@ from lingp.fitting.settings import Settings
 from lingp.model.atomic import check_writable, write_atomically
 from lingp.model.file import to_json
 from lingp.problem.rows import Problem
+from lingp.program.printing import format_steps
 from lingp.program.program import Program
 from lingp.search.protocol import Search
 
@@ -112,7 +113,7 @@ class Checkpoint:
 def _options_digest(settings: Settings) -> str:
     """Of what steers the search. The budget and the workers may change between runs."""
     grammar = settings.grammar
-    custom = [body.as_steps() for _, body in grammar.custom.values()]
+    custom = ["\n".join(format_steps(body)) for _, body in grammar.custom.values()]
     rules = (grammar.operators, custom, int(grammar.max_size or 0), sorted(grammar.forbidden))
     return digest_of(rules, settings.selection, settings.method, settings.seed)
 

@@ -19,7 +19,7 @@ from lingp.model.front import Front
 from lingp.model.model import Model
 from lingp.model.provenance import Provenance, row_hashes
 from lingp.problem.rows import Problem
-from lingp.program.parsing import parse_with
+from lingp.program.program import Program
 from lingp.refine.finished import Finished
 from lingp.refine.finishing import refit_formula
 
@@ -66,7 +66,7 @@ def check_forms(settings: Settings, columns: Iterable[str], training: EncodedRow
     """A form that names a column which is no input would have it fitted as a constant."""
     others = set(columns) - set(training.problem.names)
     for form in settings.forms:
-        for name in parse_with(form, settings.grammar.custom).variables:
+        for name in Program.parse(form, settings.grammar.custom).variables:
             if name in others:
                 raise LingpError(
                     f"the form {form!r} uses the column {name!r}, which is not a numeric input. "

@@ -8,7 +8,7 @@ import numpy as np
 from lingp.errors import LingpError
 from lingp.kernels.operators import VARIABLE
 from lingp.program.builder import Builder
-from lingp.program.parsing import parse_with
+from lingp.program.program import Program
 from lingp.refine.finished import Finished
 from lingp.refine.finishing import Finisher
 from lingp.scoring.newton import fit_parameters, parameters_of
@@ -19,7 +19,7 @@ _MOST_CONSTANTS = 100
 
 def fit_form(text: str, finisher: Finisher, seed: int) -> Finished:
     scorer = finisher.scorer
-    form = parse_with(text, scorer.grammar.custom)
+    form = Program.parse(text, scorer.grammar.custom)
     if len(form.outputs) != len(scorer.sample.Y):
         raise LingpError(
             f"the form {text!r} has {len(form.outputs)} output(s), not {len(scorer.sample.Y)}"

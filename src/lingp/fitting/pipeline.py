@@ -17,7 +17,6 @@ from lingp.fitting.selection import arrange, rung_after, scored_on, shortlist, w
 from lingp.fitting.settings import Settings
 from lingp.problem.rows import Problem
 from lingp.program.builder import Builder
-from lingp.program.parsing import parse_with
 from lingp.program.program import Program
 from lingp.refine.finished import Finished
 from lingp.refine.finishing import Finisher, refit_formula
@@ -124,7 +123,7 @@ def _with_error(formula: Finished, problem: Problem) -> Finished:
 
 
 def _start(text: str, problem: Problem, settings: Settings) -> Program:
-    program = parse_with(text, settings.grammar.custom)
+    program = Program.parse(text, settings.grammar.custom)
     for name in program.variables:
         if name not in problem.names:
             raise LingpError(f"the starting formula {text!r} uses {name!r}, which is not an input")
@@ -150,4 +149,4 @@ def _without_spare_inputs(problem: Problem, starts: list[Program]) -> Problem:
 def _constant(finisher: Finisher) -> Program:
     builder = Builder()
     values = finisher.scorer.loss.best_constant(finisher.problem).ravel().tolist()
-    return builder.program([builder.constant(value) for value in values])
+    return Program.built(builder, [builder.constant(value) for value in values])

@@ -55,7 +55,17 @@ OPERATORS = {
     )
 }
 NAME_OF = {operator.code: operator.name for operator in OPERATORS.values()}
+ALIASES = {
+    **{"add": "+", "sub": "-", "mul": "*", "div": "/", "pow": "**", "power": "**"},
+    **{"−": "-", "×": "*", "·": "*", "÷": "/", "^": "**"},
+    **{"ln": "log", "arcsin": "asin", "arccos": "acos", "arctan": "atan"},
+}
 _LARGEST_WHOLE_POWER = 16
+
+
+def operator_name(spelling: str) -> str:
+    """The name in OPERATORS that a spelling stands for, if there is one."""
+    return ALIASES.get(spelling.lower(), spelling.lower())
 
 
 @dual

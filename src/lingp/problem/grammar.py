@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from lingp.errors import LingpError
-from lingp.kernels.operators import OPERATORS
+from lingp.kernels.operators import OPERATORS, operator_name
 from lingp.program.parsing import Definition, parse_definitions
 from lingp.program.program import Program
 
@@ -15,10 +15,6 @@ DEFAULT_OPERATORS = (
     *("+", "-", "*", "/", "square", "sqrt", "**", "exp", "log", "sin", "cos"),
     *("tanh", "asin", "acos", "abs", "min", "max"),
 )
-_SPELLINGS = {
-    **{"add": "+", "sub": "-", "−": "-", "mul": "*", "×": "*", "div": "/", "÷": "/"},
-    **{"pow": "**", "power": "**", "^": "**", "ln": "log"},
-}
 
 
 @dataclass(frozen=True)
@@ -75,8 +71,7 @@ class Grammar:
 
 
 def _operator(name: str) -> str:
-    spelled = str(name).strip().lower()
-    spelled = _SPELLINGS.get(spelled, spelled)
+    spelled = operator_name(str(name).strip())
     if spelled not in OPERATORS:
         raise LingpError(f"unknown operator {name!r}; choose from {', '.join(OPERATORS)}")
     return spelled

@@ -7,7 +7,7 @@ import numpy as np
 from lingp.errors import LingpError
 from lingp.kernels.nodes import NODE
 from lingp.kernels.operators import CONSTANT, OPERATORS, PARAMETER, VARIABLE
-from lingp.program.program import MAX_STEPS, Program
+from lingp.program.structure import MAX_STEPS, Structure
 
 
 class Builder:
@@ -31,7 +31,7 @@ class Builder:
         op, _, _, value = self._rows[node]
         return value if op == CONSTANT else None
 
-    def include(self, program: Program, arguments: Sequence[int] | None = None) -> list[int]:
+    def include(self, program: Structure, arguments: Sequence[int] | None = None) -> list[int]:
         """Add a program's steps and return its outputs; `arguments` replace its variables."""
         slots = list(map(self.variable, program.variables) if arguments is None else arguments)
         slots += map(self.constant, program.constants)
@@ -44,8 +44,9 @@ class Builder:
         nodes[["op", "a", "b", "value"]] = self._rows
         return nodes
 
-    def program(self, outputs: Sequence[int]) -> Program:
-        return Program.from_nodes(self.nodes(), outputs, list(self._columns))
+    @property
+    def names(self) -> list[str]:
+        return list(self._columns)
 
     def _add(self, op: int, a: int = 0, b: int = 0, value: float = 0.0) -> int:
         if len(self._rows) >= 4 * MAX_STEPS:  # A step brings at most three leaves.

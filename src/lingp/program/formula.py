@@ -10,7 +10,8 @@ import numpy as np
 from lingp.errors import LingpError
 from lingp.kernels.operators import PARAMETER
 from lingp.program.builder import Builder
-from lingp.program.program import Program, Step, live_nodes
+from lingp.program.program import Program
+from lingp.program.structure import Step, live_nodes
 
 
 @dataclass(frozen=True)

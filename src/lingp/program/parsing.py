@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple, NoReturn
 
 from lingp.errors import LingpError
-from lingp.kernels.operators import OPERATORS
+from lingp.kernels.operators import ALIASES, OPERATORS, operator_name
 from lingp.program.builder import Builder
 from lingp.program.printing import MAX_NESTING, PLAIN_NAME
-from lingp.program.program import Program
+from lingp.program.structure import Structure
 
 MAX_CHARACTERS = 1_000_000
-_SPELLINGS = {"^": "**", "×": "*", "·": "*", "÷": "/", "−": "-", ":=": "=", "\n": ";"}
-_FUNCTION_SPELLINGS = {"ln": "log", "arcsin": "asin", "arccos": "acos", "arctan": "atan"}
+_SYMBOLS = ALIASES | {":=": "=", "\n": ";"}
+_FUNCTIONS = tuple(filter(str.isalpha, OPERATORS))
 _TOKEN = re.compile(
     rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
     | (?P<word>{PLAIN_NAME.pattern})
@@ -27,7 +27,7 @@ class Definition(NamedTuple):
     """A custom operator: `body` uses no variables but `arguments`."""
 
     arguments: tuple[str, ...]
-    body: Program
+    body: Structure
 
 
 class _Token(NamedTuple):
@@ -36,11 +36,7 @@ class _Token(NamedTuple):
     position: int
 
 
-def parse(text: str, definitions: Iterable[str] = ()) -> Program:
-    return parse_with(text, parse_definitions(definitions))
-
-
-def parse_with(text: str, definitions: Mapping[str, Definition]) -> Program:
+def parse(text: str, definitions: Mapping[str, Definition]) -> Structure:
     return _Parser(text, definitions).program()
 
 
@@ -60,7 +56,7 @@ def _tokens(text: str) -> Iterator[_Token]:
         if kind == "symbol":
             depth += (match[0] == "(") - (match[0] == ")")
             if match[0] != "\n" or depth == 0:
-                yield _Token(_SPELLINGS.get(match[0], match[0]), match[0], match.start())
+                yield _Token(_SYMBOLS.get(match[0], match[0]), match[0], match.start())
         else:
             yield _Token(kind, match[kind].replace("``", "`"), match.start())
     yield from [_Token("end", "", len(text))] * 2
@@ -80,7 +76,7 @@ class _Parser:
         self._named: dict[str, int] = {}
         self._nesting = 0
 
-    def program(self) -> Program:
+    def program(self) -> Structure:
         """Bare formulas are the outputs; without one, the last named step is."""
         outputs, last_step = [], []
         while self._tokens[-1].kind != "end":
@@ -96,7 +92,9 @@ class _Parser:
                 self._fail("an operator such as * or +")
         if not outputs and not last_step:
             raise LingpError("the formula is empty")
-        return self._builder.program(outputs or last_step)
+        return Structure.from_nodes(
+            self._builder.nodes(), outputs or last_step, self._builder.names
+        )
 
     def definition(self) -> tuple[str, Definition]:
         example = "a definition such as gauss(x) = exp(-x**2)"
@@ -108,7 +106,7 @@ class _Parser:
         self._expect(")", "')'")
         self._expect("=", example)
         body = self.program()
-        if _FUNCTION_SPELLINGS.get(name.lower(), name.lower()) in OPERATORS:
+        if operator_name(name) in _FUNCTIONS:
             raise LingpError(f"the operator {name} is built in and cannot be defined again")
         if sorted(body.variables) != sorted(arguments) or len(body.outputs) > 1:
             raise LingpError(f"{name} must be one formula that uses its arguments and no others")
@@ -170,9 +168,9 @@ class _Parser:
         self._expect(")", "')'")
         place = f"formula, character {token.position + 1}"
         custom = self._definitions.get(token.text)
-        name = _FUNCTION_SPELLINGS.get(token.text.lower(), token.text.lower())
+        name = operator_name(token.text)
         if custom is None and name not in OPERATORS:
-            known = ", ".join([*filter(str.isalpha, OPERATORS), *self._definitions])
+            known = ", ".join([*_FUNCTIONS, *self._definitions])
             raise LingpError(f"{place}: unknown function {token.text[:40]!r}; use one of {known}")
         arity = len(custom.arguments) if custom else OPERATORS[name].arity
         if len(arguments) != arity:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-lazy from lingp.program.program import Program
+from lingp.program.structure import Structure
 
 PLAIN_NAME = re.compile(r"[^\W\d]\w*")
 MAX_NESTING = 100
@@ -41,7 +41,7 @@ def format_number(value: float) -> str:
     return f"{value:.{digits - 1}e}" if plain.endswith("00000") else plain
 
 
-def step_names(program: Program, taken: Sequence[str] = ()) -> list[str]:
+def step_names(program: Structure, taken: Sequence[str] = ()) -> list[str]:
     """u1, u2, ..., with more u's if a variable or one of `taken` has such a name."""
     prefix = "u"
     while any(re.fullmatch(rf"{prefix}\d+", name) for name in (*program.variables, *taken)):
@@ -49,7 +49,7 @@ def step_names(program: Program, taken: Sequence[str] = ()) -> list[str]:
     return [f"{prefix}{number}" for number in range(1, len(program.steps) + 1)]
 
 
-def format_formulas(program: Program) -> list[str] | None:
+def format_formulas(program: Structure) -> list[str] | None:
     """One formula per output, or None if one would be too long or too deep to read."""
     slots = _terminals(program)
     for op, operands in program.steps:
@@ -59,7 +59,7 @@ def format_formulas(program: Program) -> list[str] | None:
     return [slots[slot].text for slot in program.outputs]
 
 
-def format_steps(program: Program) -> list[str]:
+def format_steps(program: Structure) -> list[str]:
     """A line per step, then a line per output unless the last step is the only one."""
     slots, lines = _terminals(program), []
     for name, (op, operands) in zip(step_names(program), program.steps, strict=True):
@@ -70,7 +70,7 @@ def format_steps(program: Program) -> list[str]:
     return lines
 
 
-def _terminals(program: Program) -> list[_Text]:
+def _terminals(program: Structure) -> list[_Text]:
     numbers = map(format_number, program.constants)
     return [
         *(_Text(format_name(name)) for name in program.variables),

@@ -7,7 +7,8 @@ import numpy as np
 
 from lingp.kernels.nodes import NODE
 from lingp.kernels.operators import NAME_OF, OPERATORS
-from lingp.program.program import Program, Step
+from lingp.program.program import Program
+from lingp.program.structure import Step
 
 
 class Terminals(NamedTuple):

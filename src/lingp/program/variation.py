@@ -12,7 +12,8 @@ from lingp.errors import LingpError, whole_number
 from lingp.kernels.operators import OPERATORS
 from lingp.kernels.rng import new_state
 from lingp.program import variation_kernels as compiled
-from lingp.program.program import MAX_STEPS, Program
+from lingp.program.program import Program
+from lingp.program.structure import MAX_STEPS
 from lingp.program.terminals import Terminals
 
 Seed = int | np.random.Generator | None

@@ -12,7 +12,8 @@ from itertools import compress
 import numpy as np
 
 from lingp.program.builder import Builder
-from lingp.program.program import Program, Step
+from lingp.program.program import Program
+from lingp.program.structure import Step
 from lingp.refine.draft import Draft, Scorer
 from lingp.refine.estimate import Estimate
 from lingp.refine.finished import Finished

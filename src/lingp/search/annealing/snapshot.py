@@ -53,7 +53,7 @@ def _genome(saved: Any, problem: Problem) -> Genome:
         raise ValueError("a genome is too large")
     for index, (op, a, b, _) in enumerate(rows):
         limit = index if op >= ADD else len(problem.X) if op == VARIABLE else 1
-        is_paired = a == b or arity.py_func(op) != 1
+        is_paired = a == b or arity(op) != 1
         if not (0 <= op < OPCODES and 0 <= a < limit and 0 <= b < limit and is_paired):
             raise ValueError("a step's operator or operand is out of range")
     if not all(0 <= term < len(rows) for term in terms):

@@ -17,7 +17,7 @@ from lingp.program.variation_kernels import CROSSOVERS, Alphabet, Pool, new_pool
 from lingp.search.genetic.kernels import generations as genetic
 from lingp.search.genetic.kernels.fitness import CAPACITIES, FitnessRule, Workspace, assess
 from lingp.search.genetic.kernels.generations import Breeding, Population, evolve
-lazy from lingp.search.genetic.search import GeneticSettings
+from lingp.search.genetic.settings import Parameters
 
 NO_LIMIT = 2**62
 _VECTOR = 32  # Rows are padded to a multiple of this, so that no loop ends one row at a time.
@@ -37,7 +37,7 @@ class Evolution:
         problem: Problem,
         grammar: Grammar,
         selection: str,
-        settings: GeneticSettings,
+        settings: Parameters,
         constants: Sequence[float],
         starts: Sequence[Program] = (),
     ) -> None:
@@ -161,12 +161,13 @@ class Evolution:
             parts = builder.include(Program(*self._terminals, whole.steps, tuple(terms)))
             for weight, part in zip(weights, parts, strict=True):
                 total = builder.step("+", total, builder.step("*", builder.constant(weight), part))
-        return builder.program([total])
+        return Program.built(builder, [total])
 
     def _workspace(self) -> tuple[Workspace, np.ndarray]:
         """Scratch space for one task. Keep the array for as long as the workspace is used."""
         slots, width = len(self._leaves), self._table.shape[1]
-        scratch = aligned_rows(2 * self._longest + 2, width)
+        scratch = aligned_rows(2 * self._longest + 3, width)
+        scratch[self._longest] = self._table[-1]
         given, own = (
             rows.ctypes.data + 8 * width * np.arange(len(rows)) for rows in (self._table, scratch)
         )
@@ -176,9 +177,9 @@ class Evolution:
             flags=np.zeros(slots, np.bool_),
             inside=np.zeros(slots, np.int64),
             values=np.concatenate([given[:-2], own[: self._longest]]),
-            basis=own[self._longest :],
+            basis=int(own[self._longest]),
+            coordinates=np.zeros(self._longest + 2),
             target=int(given[-2]),
-            root_weights=int(given[-1]),
         )
         return workspace, scratch
 

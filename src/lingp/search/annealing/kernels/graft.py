@@ -7,6 +7,7 @@ against a basis that includes what refitting the existing constants could do.
 
 import math
 
+from lingp.kernels.gram_schmidt import orthogonalise
 from lingp.kernels.jit import helper
 from lingp.kernels.memory import add_scaled, fill, multiply_into, nth_row, scale_into
 from lingp.kernels.operators import ADD, DIV, EXP, LOG, MUL, POW, SQRT, SQUARE
@@ -25,7 +26,6 @@ from lingp.search.annealing.kernels.grow import (
 from lingp.search.annealing.kernels.marquardt import find_tangents, list_parameters
 from lingp.search.annealing.kernels.read_out import (
     basis_row,
-    orthogonalise,
     project,
     triangle_row,
     weigh,
@@ -78,7 +78,7 @@ def _extend_basis(chain: Record, fit: Record, output: int) -> int:
     find_tangents(chain, fit, count, output, True)
     for k in range(size, size + count):
         row = basis_row(fit, k)
-        squares = orthogonalise(fit, row, k, triangle_row(fit, k))
+        squares = orthogonalise(row, fit.basis, k, n, triangle_row(fit, k))
         scale = 1.0 / math.sqrt(squares) if squares > 0.0 else 0.0
         for i in range(n):
             row[i] *= scale

@@ -6,12 +6,13 @@ This is variable projection in Kaufman's form: the read-out is solved exactly at
 import math
 
 from lingp.kernels.cholesky import solve_damped
+from lingp.kernels.gram_schmidt import orthogonalise
 from lingp.kernels.jit import helper
 from lingp.kernels.memory import add_scaled, dot, nth_row, scale_into
 from lingp.kernels.operators import PARAMETER
 from lingp.kernels.tape import Record, clear_adjoints, pull_back, run_nodes
 from lingp.search.annealing.kernels.chain_state import EXACT, MAX_PARAMETERS
-from lingp.search.annealing.kernels.read_out import basis_row, orthogonalise, read_out, triangle_row
+from lingp.search.annealing.kernels.read_out import basis_row, read_out, triangle_row
 
 
 @helper
@@ -38,7 +39,8 @@ def find_tangents(chain: Record, fit: Record, count: int, output: int, everywher
         row = basis_row(fit, size + p)
         scale_into(row, 1.0, nth_row(fit.tape.adjoints, chain.parameters[p], n), n)
         before = dot(row, row, n)
-        if not orthogonalise(fit, row, size, triangle_row(fit, size + p)) > 1e-18 * before:
+        after = orthogonalise(row, fit.basis, size, n, triangle_row(fit, size + p))
+        if not after > 1e-18 * before:
             for i in range(n):  # The read-out already does all that this parameter could.
                 row[i] = 0.0
     chain.passes += count * (2 * size + 3)

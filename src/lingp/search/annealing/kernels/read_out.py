@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
+from lingp.kernels.gram_schmidt import normalise, orthogonalise
 from lingp.kernels.jit import helper, inlined, summing
-from lingp.kernels.memory import Row, add_scaled, dot, fill, nth_row, row_at, scale_into
+from lingp.kernels.memory import Row, dot, fill, nth_row, row_at, scale_into
 from lingp.kernels.operators import VARIABLE
 from lingp.kernels.tape import Record, values_of
 
@@ -26,16 +27,6 @@ def weigh(out: Row, values: Row, offset: float, weights: Row, n: int) -> float:
         out[i] = (values[i] - offset) * weights[i]
         total += out[i] * out[i]
     return total if not total <= 1e-16 * offset * offset else 0.0
-
-
-@helper
-def orthogonalise(fit: Record, row: Row, count: int, coordinates: Row) -> float:
-    """Take the first `count` basis rows out of `row`, and return its squared norm."""
-    n = fit.tape.rows
-    for k in range(count):
-        coordinates[k] = dot(basis_row(fit, k), row, n)
-        add_scaled(row, -coordinates[k], basis_row(fit, k), n)
-    return dot(row, row, n)
 
 
 @inlined
@@ -62,17 +53,14 @@ def read_out(chain: Record, fit: Record, first: int, may_drop: bool) -> bool:
         before = weigh(row, values, values[0], basis_row(fit, 0), n)
         if not before < math.inf:
             return False
-        after = orthogonalise(fit, row, k + 1, triangle_row(fit, k + 1))
+        after = orthogonalise(row, fit.basis, k + 1, n, triangle_row(fit, k + 1))
         chain.passes += 2 * k + 8
         # A step that is nearly constant needs a huge weight, which the intercept then cancels.
         least = 0.0 if fit.nodes[fit.terms[k]].op == VARIABLE else INDEPENDENT * values[0] ** 2
         if before > least and after > INDEPENDENT * before + 1e-280:
-            norm = math.sqrt(after)
-            for i in range(n):
-                row[i] *= 1.0 / norm
             k += 1
             fit.triangle[k, 0] += values[0]
-            fit.triangle[k, k] = norm
+            fit.triangle[k, k] = normalise(row, after, n)
         elif may_drop:
             remove_term(fit, k)
         else:
@@ -90,7 +78,7 @@ def _solve(chain: Record, fit: Record) -> None:
     for output in range(chain.outputs):
         residual = nth_row(fit.residuals, output, n)
         scale_into(residual, 1.0, nth_row(chain.targets, output, n), n)
-        fit.squared_error += orthogonalise(fit, residual, size, along)
+        fit.squared_error += orthogonalise(residual, fit.basis, size, n, along)
         for k in range(size - 1, -1, -1):
             weight = along[k] / fit.triangle[k, k]
             fit.weights[k, output] = weight

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lingp.kernels.gram_schmidt import normalise, orthogonalise
 from lingp.kernels.jit import helper, inlined, kernel, summing
-from lingp.kernels.memory import Row, add_scaled, dot, multiply_into, row_at
+from lingp.kernels.memory import Row, dot, multiply_into, nth_row, row_at
 from lingp.kernels.nodes import mark_live
 from lingp.kernels.operators import ADD, MUL, NEG, SQUARE, SUB, apply, arity, is_number
 from lingp.kernels.penalty import ERM, count_nonscalar, penalty, theorem_bound
@@ -43,9 +44,9 @@ class Workspace(NamedTuple):
     flags: np.ndarray
     inside: np.ndarray
     values: np.ndarray  # The address of each slot's row.
-    basis: np.ndarray  # Addresses of rows for the read-out: the residual, then one per term.
+    basis: int  # Rows for the read-out: the weights' roots, one per term, then the residual.
+    coordinates: np.ndarray
     target: int
-    root_weights: int  # Their squares add up to 1.
 
 
 class Fitness(NamedTuple):
@@ -86,7 +87,7 @@ def assess(steps: np.ndarray, length: int, rule: FitnessRule, workspace: Workspa
         error = _read_out_error(terms, rule, workspace)
     else:
         output, target = row_at(workspace.values[count - 1]), row_at(workspace.target)
-        error = _squared_error(output, target, row_at(workspace.root_weights), rule.width)
+        error = _squared_error(output, target, row_at(workspace.basis), rule.width)
     if not error < math.inf:
         return Fitness(math.inf, math.inf, size, terms, steps_run, passes)
     factor = 1.0
@@ -159,40 +160,24 @@ def _squared_error(output: Row, target: Row, root_weights: Row, n: int) -> float
 
 @helper
 def _read_out_error(terms: int, rule: FitnessRule, workspace: Workspace) -> float:
-    """The least-squares error of an intercept and the terms, by modified Gram-Schmidt.
+    """The least-squares error of an intercept and the terms.
 
     A term that the others explain is struck out: its root becomes -1.
     """
-    n, unit, residual = rule.width, row_at(workspace.root_weights), row_at(workspace.basis[0])
-    multiply_into(residual, unit, row_at(workspace.target), n)
-    _remove(residual, unit, n)
-    kept = 0
+    n, basis, kept = rule.width, workspace.basis, np.int64(1)
+    unit, coordinates = row_at(basis), row_at(np.int64(workspace.coordinates.ctypes.data))
     for index in range(terms):
-        term = row_at(workspace.basis[kept + 1])
+        term = nth_row(basis, kept, n)
         multiply_into(term, unit, row_at(workspace.values[workspace.roots[index]]), n)
         whole = dot(term, term, n)
         if not whole < math.inf:
             return math.inf
-        _remove(term, unit, n)
-        for earlier in range(kept):
-            _remove(term, row_at(workspace.basis[earlier + 1]), n)
-        left = dot(term, term, n)
+        left = orthogonalise(term, basis, kept, n, coordinates)
         if left > _DEPENDENT * whole + 1e-290:
-            _normalise(term, left, n)
-            _remove(residual, term, n)
+            normalise(term, left, n)
             kept += 1
         else:
             workspace.roots[index] = -1
-    return max(dot(residual, residual, n), EXACT * rule.variance)
-
-
-@helper
-def _remove(row: Row, unit: Row, n: int) -> None:
-    add_scaled(row, -dot(row, unit, n), unit, n)
-
-
-@helper
-def _normalise(row: Row, squared_norm: float, n: int) -> None:
-    factor = 1.0 / math.sqrt(squared_norm)
-    for i in range(n):
-        row[i] *= factor
+    residual = nth_row(basis, kept, n)
+    multiply_into(residual, unit, row_at(workspace.target), n)
+    return max(orthogonalise(residual, basis, kept, n, coordinates), EXACT * rule.variance)
