@@ -126,7 +126,7 @@ def _dataset(table: Table, columns: Columns, loss: str | None, claim: Claim) -> 
     return Dataset(
         table.renamed(table.columns),  # The names that stand in for a header are now its own.
         roles,
-        "log" if classify else loss or "squared",
+        "log" if classify else loss or "auto",
         columns.weights,
         "balanced" if columns.balance else None,
         Holdout(claim.group, claim.ordered),

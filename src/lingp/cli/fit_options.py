@@ -61,8 +61,10 @@ class Search:
     form: Annotated[
         Texts, _formulas("Your own formula; names that are not columns are fitted.", "FORMULA")
     ] = None
-    loss: Annotated[str | None, _search("squared (default), relative or robust.", "NAME")] = None
-    selection: Annotated[str, _search("srm, erm, aic, bic or holdout.", "NAME")] = "srm"
+    loss: Annotated[str | None, _search("auto (default), squared, relative or robust.", "NAME")] = (
+        None
+    )
+    selection: Annotated[str, _search("mdl, srm, erm, aic, bic or holdout.", "NAME")] = "mdl"
     search: Annotated[str, _search("anneal or genetic.", "NAME")] = "anneal"
     effort: Annotated[float, _search("Work to spend; 1 is a few seconds.", "X")] = 1.0
     max_time: Annotated[

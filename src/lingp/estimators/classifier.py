@@ -39,7 +39,7 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
         start: Sequence[str] | None = None,
         forms: Sequence[str] | None = None,
         class_weight: ClassWeight = None,
-        selection: str = "srm",
+        selection: str = "mdl",
         search: str | SearchSettings = "anneal",
         effort: float = 1.0,
         max_time: float | None = None,

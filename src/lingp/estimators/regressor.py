@@ -25,8 +25,8 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
     forbid : operators that may not appear inside another, as in `{"exp": ["exp", "log"]}`.
     start : formulas to search from.
     forms : your own formulas, ranked against the front; names that are not columns are fitted.
-    loss : "squared", "relative" or "robust".
-    selection : how the model is chosen from the front: "srm", "erm", "aic", "bic" or "holdout".
+    loss : "auto" learns the noise from the residuals; or "squared", "relative" or "robust".
+    selection : the rule that chooses the model: "mdl", "srm", "erm", "aic", "bic" or "holdout".
     search : "anneal", "genetic", or a settings object for either.
     effort : a budget of work, so that results repeat; 1.0 is a few seconds on two cores.
     max_time : seconds; when given, it replaces `effort`.
@@ -54,8 +54,8 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
         forbid: Mapping[str, Iterable[str]] | None = None,
         start: Sequence[str] | None = None,
         forms: Sequence[str] | None = None,
-        loss: str = "squared",
-        selection: str = "srm",
+        loss: str = "auto",
+        selection: str = "mdl",
         search: str | SearchSettings = "anneal",
         effort: float = 1.0,
         max_time: float | None = None,

@@ -4,6 +4,7 @@ import json
 import logging
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any
@@ -54,9 +55,9 @@ class Checkpoint:
         check_writable(path)
         self._path, self._due = path, 0.0
         self._identity = {
-            "data": data_digest(problem),
+            "data": data_digest(_by_old_default(problem)),
             "code": code_digest(),
-            "options": _options_digest(settings),
+            "options": _options_digest(settings, problem.loss),
             "starts": digest_of(searches, *(program.as_steps() for program in starts)),
         }
         self._exact: _File | None = None
@@ -66,7 +67,7 @@ class Checkpoint:
         changed = {name for name, own in self._identity.items() if getattr(file, name) != own}
         remedy = "Delete it or choose another path."
         if "options" in changed and "code" not in changed:
-            options = "seed, operators, selection or search"
+            options = "seed, operators, loss, selection or search"
             raise LingpError(f"{path} is a checkpoint for another {options}. {remedy}")
         if "data" in changed:
             raise LingpError(f"{path} is a checkpoint for other data. {remedy}")
@@ -110,12 +111,17 @@ class Checkpoint:
         self._due = now + max(_SECONDS_BETWEEN_SAVES, (now - began) / _MOST_TIME_SHARE)
 
 
-def _options_digest(settings: Settings) -> str:
+def _by_old_default(problem: Problem) -> Problem:
+    """Learned noise goes by the name of squared error, the default that older files have."""
+    return replace(problem, loss="squared") if problem.loss == "auto" else problem
+
+
+def _options_digest(settings: Settings, loss: str) -> str:
     """Of what steers the search. The budget and the workers may change between runs."""
     grammar = settings.grammar
     custom = ["\n".join(format_steps(body)) for _, body in grammar.custom.values()]
     rules = (grammar.operators, custom, int(grammar.max_size or 0), sorted(grammar.forbidden))
-    return digest_of(rules, settings.selection, settings.method, settings.seed)
+    return digest_of(rules, loss, settings.selection, settings.method, settings.seed)
 
 
 def _read(path: Path) -> _File | None:

@@ -12,11 +12,12 @@ from lingp.model.observed import observed_labels, observed_values, row_values, t
 from lingp.model.predictor import Label
 from lingp.model.provenance import witnesses_of
 from lingp.problem.rows import Problem
+from lingp.scoring.losses import LOSSES
 from lingp.tables.cells import numbers
 from lingp.tables.encoding import Encoding
 from lingp.tables.table import Table, as_table, listed
 
-REGRESSION_LOSSES = ("squared", "relative", "robust")
+REGRESSION_LOSSES = tuple(name for name, loss in LOSSES.items() if not loss.classifies)
 MAX_INPUTS = 10_000
 MAX_CLASSES = 64
 _WEIGHT_BITS = 30
@@ -41,7 +42,7 @@ class EncodedRows:
         y: Any,
         weights: Any = None,
         *,
-        loss: str = "squared",
+        loss: str = "auto",
         class_weight: ClassWeight = None,
         encoding: Encoding | None = None,
     ) -> EncodedRows:

@@ -8,7 +8,7 @@ import numpy as np
 
 from lingp.errors import LingpError
 from lingp.fitting.compiling import compile_notice
-from lingp.fitting.continuing import formulas_to_continue, scoring_of
+from lingp.fitting.continuing import formulas_to_continue
 from lingp.fitting.encoded import EncodedRows
 from lingp.fitting.interruption import watching_for_ctrl_c
 from lingp.fitting.models import model_of
@@ -18,10 +18,12 @@ from lingp.fitting.settings import Settings
 from lingp.model.front import Front
 from lingp.model.model import Model
 from lingp.model.provenance import Provenance, row_hashes
+from lingp.problem.grammar import Grammar
 from lingp.problem.rows import Problem
 from lingp.program.program import Program
 from lingp.refine.finished import Finished
-from lingp.refine.finishing import refit_formula
+from lingp.refine.finishing import Finisher
+from lingp.refine.weighting import with_learned_noise
 
 OnProgress = Callable[[Progress], None] | None
 
@@ -45,12 +47,12 @@ def fit_models(
     The search goes on from the front of an `earlier` model.
     """
     check_forms(settings, [*training.encoding.columns, *training.targets], training)
-    scoring, kept, searches = scoring_of(training, settings), [], 0
+    kept, searches = [], 0
     if earlier is not None:
-        kept = formulas_to_continue(earlier, training, scoring)
+        kept = formulas_to_continue(earlier, training)
         searches = max(earlier.provenance.searches, 1)
     provenance = replace(provenance or Provenance(), witnesses=training.witnesses)
-    provenance = replace(provenance, scoring=scoring, searches=searches + 1)
+    provenance = replace(provenance, searches=searches + 1)
     held = _set_aside(training.problem, settings.seed) if settings.selection == "holdout" else None
     with compile_notice(), watching_for_ctrl_c() as interruption:
         outcome = find_formulas(training.problem, settings, on_progress, kept, searches, held)
@@ -91,9 +93,10 @@ def _refitted(formula: Finished, training: EncodedRows) -> tuple[Finished, Probl
             wider.rows > training.problem.rows
             and np.isfinite(wider.outputs_of(formula.program)).all()
         ):
-            refitted = refit_formula(formula, wider)
+            even = Finisher(wider, Grammar())
+            refitted = with_learned_noise(even, [formula.formula]).refit(formula)
             if math.isfinite(refitted.error):
-                return replace(refitted, score=formula.score), wider
+                return replace(refitted, length=formula.length, score=formula.score), wider
     return formula, training.problem
 
 

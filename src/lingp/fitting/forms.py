@@ -37,11 +37,12 @@ def fit_form(text: str, finisher: Finisher, seed: int) -> Finished:
     draft = scorer.draft(nodes, outputs, 200)
     if not math.isfinite(draft.fit.error):
         raise LingpError(f"the form {text!r} is undefined on some rows for every constant tried")
-    inflation = finisher.inflation(draft)
-    draft = finisher.polished(draft)
-    values = draft.nodes["value"][parameters_of(draft.nodes)].tolist()
-    formula = finisher.formula(draft, inflation)
-    return replace(formula, form=text, fitted_names=dict(zip(free, values, strict=True)))
+    found = finisher.finished(draft._replace(structure=0.0))  # No search had to pay for it.
+    names = iter(free)
+    constants = [
+        replace(c, name=next(names)) if c.is_fitted else c for c in found.formula.constants
+    ]
+    return replace(found, formula=replace(found.formula, constants=tuple(constants)), form=text)
 
 
 def _best_start(

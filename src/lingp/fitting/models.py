@@ -9,10 +9,9 @@ from lingp.model.goodness import goodness
 from lingp.model.model import Model
 from lingp.model.outputs import class_indices
 from lingp.model.provenance import Provenance
-from lingp.model.version_1 import ERROR_NAMES, named_by_value
 from lingp.problem.rows import Problem
-from lingp.program.formula import Formula
 from lingp.refine.finished import Finished
+from lingp.scoring.losses import loss_of
 
 
 def model_of(
@@ -20,17 +19,18 @@ def model_of(
 ) -> Model:
     columns = {name: problem.X[problem.names.index(name)] for name in formula.program.variables}
     return Model(
-        _formula_of(formula),
+        formula.formula,
         training.encoding,
         training.targets,
         training.classes,
         loss=problem.loss,
-        error_name=ERROR_NAMES[problem.loss],
+        error_name=loss_of(problem).error_name,
         rows=problem.rows,
         error=float(formula.error),
         score=float(formula.score),
         ranges={name: (float(x.min()), float(x.max())) for name, x in columns.items()},
-        bounded=formula.bounded,
+        length=float(formula.length),
+        noises=formula.noises,
         shrinkage=float(formula.shrinkage),
         form=formula.form,
         provenance=provenance,
@@ -38,12 +38,8 @@ def model_of(
     )
 
 
-def _formula_of(finished: Finished) -> Formula:
-    return named_by_value(finished.program, finished.standard_errors, finished.fitted_names)
-
-
 def _quality(problem: Problem, outputs: np.ndarray) -> dict[str, Any]:
-    if problem.loss == "log":
+    if loss_of(problem).classifies:
         right = class_indices(outputs.T) == class_indices(problem.Y.T)
         return {"accuracy": float(np.average(right, weights=problem.weights))}
     spread, r2 = goodness(problem.Y.T, outputs.T, problem.weights)

@@ -6,15 +6,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from lingp.errors import LingpError
+from lingp.problem.grammar import Grammar
 from lingp.problem.rows import Problem
 from lingp.program.program import Program
-from lingp.refine.draft import Scorer
 from lingp.refine.finished import Finished
-from lingp.scoring.losses import Loss
+from lingp.refine.finishing import Finisher
+from lingp.refine.weighting import with_learned_noise
+from lingp.scoring.cost import STEP_PRICE
+from lingp.search.protocol import Find
 
 _CONTENDERS = 5
-_CLEAR_LEAD = 1.5  # In standard errors. One that comes from k rows alone is √k at most.
-_PLAIN_LEAD = 3.0  # As a ratio of errors. An exact law may show in a few rows only.
+CLOSE = 3.0  # In nats: odds of 20 to 1. A formula this near the best stays on the front.
 
 
 def rung_after(effort: float) -> float:
@@ -22,60 +25,45 @@ def rung_after(effort: float) -> float:
     return 1.08 + 0.06 / (effort + 0.07)
 
 
-def shortlist(scorer: Scorer, front: Sequence[tuple[Program, float]], rung: float) -> list[Program]:
-    """The best by score, and a ladder of sizes that ends a little beyond them."""
-    costs = [scorer.cost(*scorer.nodes_of(program)) for program, _ in front]
-    scores = [scorer.score(error, cost) for (_, error), cost in zip(front, costs, strict=True)]
-    ranked = np.argsort(scores, kind="stable").tolist()
-    kept, next_cost = set(ranked[:_CONTENDERS]), 0.0
-    for index, cost in enumerate(costs):
-        if cost >= next_cost and (cost <= 2 * costs[ranked[0]] + 15 or index == 0):
+def shortlist(front: Sequence[Find], rung: float) -> list[Program]:
+    """The best by length, and a ladder of sizes that ends a little beyond them."""
+    ranked = sorted(range(len(front)), key=lambda index: front[index].length)
+    steps = [find.cost / STEP_PRICE for find in front]
+    kept, next_rung = set(ranked[:_CONTENDERS]), 0.0
+    for index, size in enumerate(steps):
+        if next_rung <= size <= 2 * steps[ranked[0]] + 15:
             kept.add(index)
-            next_cost = min(rung * cost, cost + 1) if cost < 10 else rung * cost
-    return [front[index][0] for index in sorted(kept)]
+            next_rung = min(rung * size, size + 1) if size < 10 else rung * size
+    return [front[index].program for index in sorted(kept)]
 
 
-def with_close_calls_tied(scorer: Scorer, formulas: Sequence[Finished]) -> list[Finished]:
-    """A smaller formula shares the best score unless it is clearly behind, row by row."""
-    best = min(formulas, key=lambda formula: formula.score)
-    sample, weights = scorer.sample, scorer.sample.weights
-    # Between classes, any real lead comes from the few rows near the border.
-    is_open = scorer.selection == "srm" and sample.loss != "log" and not best.shrinkage
-    if not (is_open and 0 < best.expected < math.inf):
-        return list(formulas)
-
-    def losses(formula: Finished) -> np.ndarray:
-        of_rows = scorer.loss.of_rows(sample.Y, sample.outputs_of(formula.program))
-        return of_rows * formula.expected / (np.average(of_rows, weights=weights) + scorer.floor)
-
-    best_losses = losses(best)
-
-    def is_close(formula: Finished) -> bool:
-        is_smaller = formula.program.variables and formula.program.size < best.program.size
-        if not (is_smaller and formula.expected < _PLAIN_LEAD * best.expected):
-            return False
-        variance = np.cov(losses(formula) - best_losses, aweights=weights, ddof=0)
-        return formula.expected - best.expected < _CLEAR_LEAD * math.sqrt(variance / scorer.rows)
-
-    return [
-        replace(f, score=best.score) if f.score < math.inf and is_close(f) else f for f in formulas
-    ]
-
-
-def scored_on(formula: Finished, held_out: Problem, loss: Loss) -> Finished:
+def scored_on_held_rows(
+    formulas: Sequence[Finished], problem: Problem, held: np.ndarray
+) -> list[Finished]:
+    """Each formula refitted on all the rows, with its loss on the held ones as its score."""
+    even, held_out = Finisher(problem, Grammar()), problem.take(held)
     with np.errstate(all="ignore"):
-        error = loss.mean(held_out, held_out.outputs_of(formula.program))
-    is_eligible = math.isfinite(error) and math.isfinite(formula.score)
-    return replace(formula, score=error if is_eligible else math.inf)
+        errors = [even.scorer.loss.mean(held_out, held_out.outputs_of(f.program)) for f in formulas]
+    scores = [
+        error if math.isfinite(error) and formula.score < math.inf else math.inf
+        for formula, error in zip(formulas, errors, strict=True)
+    ]
+    finisher = with_learned_noise(even, [formulas[int(np.argmin(scores))].formula])
+    return [replace(finisher.refit(f), score=x) for f, x in zip(formulas, scores, strict=True)]
 
 
 def arrange(formulas: Sequence[Finished]) -> tuple[list[Finished], int]:
     """The front, small to large, and the chosen member's place. Ties go to the smaller."""
-    ordered = sorted(formulas, key=lambda f: (f.program.size, f.error, f.form is None))
+    defined = (formula for formula in formulas if math.isfinite(formula.error))
+    ordered = sorted(defined, key=lambda f: (f.program.size, f.error, f.form is None))
+    if not ordered:
+        raise LingpError("no formula is defined on every row; are the target's values too large?")
     chosen = min(ordered, key=lambda formula: formula.score)
-    front, least = [], math.inf
+    front, least, seen = [], math.inf, {chosen.program.steps}
     for formula in ordered:
-        if formula is chosen or formula.form is not None or formula.error < 0.9999 * least:
+        is_rival = abs(formula.length - chosen.length) < CLOSE and formula.program.steps not in seen
+        if formula is chosen or formula.form or is_rival or formula.error < 0.9999 * least:
             front.append(formula)
+            seen.add(formula.program.steps)
         least = min(least, formula.error)
     return front, next(place for place, formula in enumerate(front) if formula is chosen)

@@ -13,7 +13,7 @@ from lingp.search.protocol import SearchSettings
 from lingp.tables.table import listed
 from lingp.workers import Cluster, thread_count
 
-SELECTIONS = ("srm", "erm", "aic", "bic", "holdout")
+SELECTIONS = ("mdl", "srm", "erm", "aic", "bic", "holdout")
 _METHODS: dict[str, SearchSettings] = {"anneal": AnnealSettings(), "genetic": GeneticSettings()}
 SEARCHES = tuple(_METHODS)
 
@@ -23,7 +23,7 @@ class Settings:
     """`start` holds formulas to search from. In `forms`, names that are not inputs are fitted."""
 
     grammar: Grammar = field(default_factory=Grammar)
-    selection: str = "srm"
+    selection: str = "mdl"
     search: str | SearchSettings = "anneal"
     effort: float = 1.0
     max_time: float | None = None

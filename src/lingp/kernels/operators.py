@@ -24,34 +24,33 @@ class Operator(NamedTuple):
     name: str
     code: int
     arity: int
-    cost: float  # What a use adds to a model's capacity.
     interval: Callable[..., intervals.Interval]
 
 
 OPERATORS = {
     operator.name: operator
     for operator in (
-        Operator("+", ADD, 2, 0.6, intervals.add),
-        Operator("-", SUB, 2, 0.6, intervals.subtract),
-        Operator("*", MUL, 2, 0.6, intervals.multiply),
-        Operator("/", DIV, 2, 0.7, intervals.divide),
-        Operator("**", POW, 2, 1.2, intervals.power),
-        Operator("min", MIN, 2, 1.6, intervals.increasing(min)),
-        Operator("max", MAX, 2, 1.6, intervals.increasing(max)),
-        Operator("neg", NEG, 1, 0.0, intervals.monotone(lambda x: -x)),
-        Operator("square", SQUARE, 1, 0.8, intervals.square),
-        Operator("sqrt", SQRT, 1, 1.1, intervals.monotone(math.sqrt)),
-        Operator("exp", EXP, 1, 1.5, intervals.monotone(math.exp)),
-        Operator("log", LOG, 1, 1.5, intervals.monotone(math.log)),
-        Operator("sin", SIN, 1, 2.4, intervals.sine),
-        Operator("cos", COS, 1, 2.4, intervals.cosine),
-        Operator("tan", TAN, 1, 2.6, intervals.tangent),
-        Operator("tanh", TANH, 1, 1.8, intervals.monotone(math.tanh)),
-        Operator("asin", ASIN, 1, 2.2, intervals.monotone(math.asin)),
-        Operator("acos", ACOS, 1, 2.2, intervals.monotone(math.acos)),
-        Operator("atan", ATAN, 1, 2.2, intervals.monotone(math.atan)),
-        Operator("abs", ABS, 1, 1.5, intervals.absolute),
-        Operator("sgn", SGN, 1, 1.5, intervals.monotone(lambda x: float(x >= 0))),
+        Operator("+", ADD, 2, intervals.add),
+        Operator("-", SUB, 2, intervals.subtract),
+        Operator("*", MUL, 2, intervals.multiply),
+        Operator("/", DIV, 2, intervals.divide),
+        Operator("**", POW, 2, intervals.power),
+        Operator("min", MIN, 2, intervals.increasing(min)),
+        Operator("max", MAX, 2, intervals.increasing(max)),
+        Operator("neg", NEG, 1, intervals.monotone(lambda x: -x)),
+        Operator("square", SQUARE, 1, intervals.square),
+        Operator("sqrt", SQRT, 1, intervals.monotone(math.sqrt)),
+        Operator("exp", EXP, 1, intervals.monotone(math.exp)),
+        Operator("log", LOG, 1, intervals.monotone(math.log)),
+        Operator("sin", SIN, 1, intervals.sine),
+        Operator("cos", COS, 1, intervals.cosine),
+        Operator("tan", TAN, 1, intervals.tangent),
+        Operator("tanh", TANH, 1, intervals.monotone(math.tanh)),
+        Operator("asin", ASIN, 1, intervals.monotone(math.asin)),
+        Operator("acos", ACOS, 1, intervals.monotone(math.acos)),
+        Operator("atan", ATAN, 1, intervals.monotone(math.atan)),
+        Operator("abs", ABS, 1, intervals.absolute),
+        Operator("sgn", SGN, 1, intervals.monotone(lambda x: float(x >= 0))),
     )
 }
 NAME_OF = {operator.code: operator.name for operator in OPERATORS.values()}

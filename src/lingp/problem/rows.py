@@ -1,6 +1,7 @@
 """The numbers that a search is given."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,7 +14,7 @@ class Problem:
     """Finite float64 data, one row of `X` per input and one row of `Y` per output.
 
     `loss` is a key of `lingp.scoring.losses.LOSSES`. Under "log" (classification) `Y` holds 0/1
-    indicators: one row for two classes, else one per class. `weights` are positive.
+    indicators: one row for two classes, else one per class. `weights` are precisions.
     """
 
     names: tuple[str, ...]
@@ -26,13 +27,28 @@ class Problem:
     def rows(self) -> int:
         return self.Y.shape[1]
 
-    @property
-    def effective_rows(self) -> float:
-        """Kish's count: as many equal rows as carry the same evidence as these weighted ones."""
+    @cached_property
+    def precisions(self) -> np.ndarray:
+        """The weights, scaled so that a typical row's is 1."""
         if self.weights is None:
-            return self.rows
-        shares = self.weights / self.weights.sum()
-        return float(1 / np.sum(shares**2))
+            return np.broadcast_to(1.0, self.rows)
+        return self.weights / np.exp(np.log(self.weights).mean())
+
+    @cached_property
+    def distinct_inputs(self) -> dict[str, np.ndarray]:
+        """The inputs by name, but for those that are constant or repeat an earlier one."""
+        distinct = {}
+        alike: dict[bytes, list[np.ndarray]] = {}
+        for name, column in zip(self.names, self.X, strict=True):
+            earlier = alike.setdefault(column[:: 1 + len(column) // 256].tobytes(), [])
+            if np.ptp(column) > 0 and not any(np.array_equal(column, x) for x in earlier):
+                distinct[name] = column
+                earlier.append(column)
+        return distinct
+
+    def reweighted(self, factors: np.ndarray) -> Self:
+        weights = factors if self.weights is None else factors * self.weights
+        return replace(self, weights=np.maximum(weights / weights.max(), 1e-300))
 
     def take(self, rows: np.ndarray | slice) -> Self:
         """The same problem on some of the rows."""

@@ -1,4 +1,4 @@
-"""A formula on its way to being finished, and the rows and rules that it is judged by."""
+"""A formula on its way to being finished, and its length."""
 
 import math
 from collections.abc import Sequence
@@ -7,35 +7,36 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lingp.kernels.nodes import compact
-from lingp.kernels.operators import CONSTANT, MUL, PARAMETER
+from lingp.kernels.operators import ADD, CONSTANT, MUL, NEG, PARAMETER, POW
 from lingp.problem.grammar import Grammar
 from lingp.problem.rows import Problem
 from lingp.program.builder import Builder
 from lingp.program.program import Program
-from lingp.refine.numbers import is_exact
-from lingp.scoring.cost import cost_of
+from lingp.program.structure import live_nodes
+from lingp.refine.numbers import FITTED_PRICE, is_exact, simple_price
+from lingp.scoring.caution import Caution
+from lingp.scoring.cost import EXACT
 from lingp.scoring.losses import Loss
-from lingp.scoring.newton import Quadratic, fit_parameters, parameters_of
-from lingp.scoring.prices import log_penalty, price_list
-from lingp.search.annealing.kernels.chain_state import EXACT
+from lingp.scoring.newton import Quadratic, fit_parameters, optimism, parameters_of
+from lingp.scoring.prices import price_list, program_cost, structure_weight
 
 
 class Draft(NamedTuple):
     nodes: np.ndarray
     outputs: list[int]
     fit: Quadratic
-    cost: float
+    inflation: float  # The leave-one-out error over the training error.
+    structure: float  # In nats, with the simple numbers and the caution.
+    constants: float  # In nats, for the fitted ones.
 
 
 class Scorer:
-    """`sample` is some or all of the training rows, whose effective number is `rows`."""
+    """`sample` is some or all of the training rows, of which there are `rows`."""
 
-    def __init__(
-        self, sample: Problem, rows: float, loss: Loss, grammar: Grammar, selection: str
-    ) -> None:
+    def __init__(self, sample: Problem, rows: int, loss: Loss, grammar: Grammar) -> None:
         self.sample, self.rows, self.loss, self.grammar = sample, rows, loss, grammar
-        self.selection, self._prices = selection, price_list(len(sample.X))
+        self.prices, self._prices_of_parts = (price_list(len(sample.X)) for _ in range(2))
+        self._prices_of_parts["leaves"][[CONSTANT, PARAMETER]] = 0.0
         self.constant_error = loss.mean(sample, loss.best_constant(sample))
         # Below this, errors are rounding. The second part counts when the target has an offset.
         self.floor = EXACT * self.constant_error + 1e-30 * loss.mean(sample, 0 * sample.Y) + 1e-300
@@ -43,11 +44,6 @@ class Scorer:
     @cached_property
     def positive(self) -> frozenset[int]:
         return frozenset(np.flatnonzero((self.sample.X >= 0).all(axis=1)).tolist())
-
-    @cached_property
-    def is_whole(self) -> np.ndarray:
-        """For each column, whether it holds whole numbers only."""
-        return np.array([not np.any(x[:64] % 1) and not np.any(x % 1) for x in self.sample.X], bool)
 
     def nodes_of(self, program: Program) -> tuple[np.ndarray, list[int]]:
         """A program over the sample's columns, with its constants free unless they are simple."""
@@ -58,16 +54,38 @@ class Scorer:
             nodes["op"][node] = CONSTANT if is_exact(nodes["value"][node]) else PARAMETER
         return nodes, outputs
 
+    def program(self, nodes: np.ndarray, outputs: Sequence[int]) -> Program:
+        return Program.from_nodes(nodes, outputs, self.sample.names)
+
     def draft(
         self, nodes: np.ndarray, outputs: Sequence[int], steps: int, shrinkage: float = 0.0
     ) -> Draft:
-        """Fit a copy of the nodes. `shrinkage` is for linear formulas."""
-        roots, live = np.array(outputs, np.int64), np.zeros_like(nodes)
-        live = live[: compact(nodes.copy(), len(nodes), roots, len(roots), live)]
-        outputs = roots.tolist()
-        ridge = self.ridge(live, outputs, shrinkage) if shrinkage else None
-        fit = fit_parameters(live, outputs, self.sample, self.loss, steps, ridge)
-        return Draft(live, outputs, fit, self.cost(live, outputs))
+        """Fit a copy of the nodes, and price them. `shrinkage` is for linear formulas."""
+        nodes, outputs = live_nodes(nodes, outputs)
+        ridge = self.ridge(nodes, outputs, shrinkage) if shrinkage else None
+        fit = fit_parameters(nodes, outputs, self.sample, self.loss, steps, ridge)
+        if not (math.isfinite(fit.error) and np.isfinite(fit.curvature).all()):
+            return Draft(nodes, outputs, fit._replace(error=math.inf), math.inf, 0.0, 0.0)
+        inflation = self._inflation(nodes, outputs, fit)
+        structure = self._structure(nodes, outputs, self.share(fit.error))
+        return Draft(nodes, outputs, fit, inflation, structure, self._constants(nodes, fit))
+
+    def length(self, draft: Draft) -> float:
+        """The one score: the rows given the formula, its structure and its constants, in nats.
+
+        Each row is predicted from the others, so a term that rests on one row gains nothing.
+        """
+        variance = self.loss.as_variance(max(draft.fit.error, self.floor) * draft.inflation)
+        rows = self.loss.observations(self.rows) / 2 * math.log(variance)
+        return rows + draft.structure + draft.constants
+
+    def share(self, error: float) -> float:
+        return error / (self.constant_error + self.floor)
+
+    def variance(self, fit: Quadratic) -> float:
+        """The factor from the inverse of the curvature to the constants' covariance."""
+        spare_rows = max(self.rows - len(fit.pull) / len(self.sample.Y), 1)
+        return self.loss.dispersion(max(fit.error, self.floor)) / spare_rows
 
     def ridge(self, nodes: np.ndarray, outputs: Sequence[int], shrinkage: float) -> np.ndarray:
         """For each parameter of a linear formula, the pull towards 0 of this many more rows."""
@@ -81,14 +99,31 @@ class Scorer:
             stiffness[weight] = sample.X[nodes["a"][variable]].var() * unit * scale**2
         return stiffness[parameters_of(nodes)] * shrinkage / sample.rows
 
-    def cost(self, nodes: np.ndarray, outputs: Sequence[int]) -> float:
-        roots = np.array(outputs, np.int64)
-        return cost_of(nodes.copy(), len(nodes), roots, len(roots), self._prices)
+    @cached_property
+    def _caution(self) -> Caution:
+        return Caution(self.sample.X, self.rows)
 
-    def score(self, error: float, cost: float) -> float:
-        """The logarithm of the penalised error."""
-        penalty = log_penalty(self.selection, cost, self.rows)
-        return math.log(max(self.loss.as_variance(error), self.floor)) + penalty
+    def _inflation(self, nodes: np.ndarray, outputs: Sequence[int], fit: Quadratic) -> float:
+        if len(fit.pull) > max(self.sample.rows - 2, 1) * len(outputs):
+            return math.inf  # It could pass through any rows.
+        rise = optimism(nodes, outputs, fit, self.sample, self.loss)
+        return 1 + rise / (fit.error + self.floor) * self.sample.rows / self.rows
 
-    def program(self, nodes: np.ndarray, outputs: Sequence[int]) -> Program:
-        return Program.from_nodes(nodes, outputs, self.sample.names)
+    def _structure(self, nodes: np.ndarray, outputs: Sequence[int], share: float) -> float:
+        parts = program_cost(nodes, outputs, self._prices_of_parts)
+        parts += self._caution.price(
+            nodes, outputs, share, program_cost(nodes, outputs, self.prices)
+        )
+        table = nodes[["op", "a", "b", "value"]].tolist()
+        uses = [(a, False) for op, a, _, _ in table if op >= ADD]
+        uses += [(b, op == POW) for op, _, b, _ in table if ADD <= op < NEG]
+        numbers = sum(simple_price(table[k][3], up) for k, up in uses if table[k][0] == CONSTANT)
+        return parts * structure_weight(share, self.loss.observations(self.rows)) + numbers
+
+    def _constants(self, nodes: np.ndarray, fit: Quadratic) -> float:
+        """Occam's factor: a constant pays for the digits to which the rows pin it down."""
+        sizes = np.abs(nodes["value"][parameters_of(nodes)])
+        with np.errstate(all="ignore"):
+            precisions = np.nan_to_num(sizes * fit.curvature * sizes[:, None] / self.variance(fit))
+        digits = np.log1p(np.linalg.eigvalsh(precisions.clip(-1e100, 1e100)).clip(0)) / 2
+        return float(digits.sum()) + FITTED_PRICE * len(sizes)

@@ -1,22 +1,22 @@
 """A finished member of the front."""
 
-import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
+from lingp.model.noise import Noise
+from lingp.program.formula import Formula
 from lingp.program.program import Program
 
 
 @dataclass(frozen=True)
 class Finished:
-    """A finished member of the front. The program holds the read-out and any bounds as steps."""
-
-    program: Program
-    error: float  # The weighted mean loss of exactly this program on the training rows.
-    score: float  # What selection minimises; infinite where the formula is too complex or unsafe.
-    standard_errors: tuple[float | None, ...]  # Per program constant; None if it is not fitted.
-    bounded: bool = False  # Whether min or max was added to keep it safe beside the data.
-    expected: float = math.inf  # The leave-one-out loss, where it is known.
+    formula: Formula
+    error: float  # The weighted mean loss of exactly this formula on the training rows.
+    length: float  # In nats; infinite where the formula could pass through any rows.
+    score: float  # What the selection rule minimises.
+    noises: tuple[Noise, ...] = ()  # One for each target.
     shrinkage: float = 0.0  # For the shrunk linear formula: its ridge, in rows' worth of evidence.
-    form: str | None = None  # The user's own form, if this is one,
-    fitted_names: Mapping[str, float] = field(default_factory=dict)  # and its constants' values.
+    form: str | None = None  # The user's own form, if this is one.
+
+    @property
+    def program(self) -> Program:
+        return self.formula.program

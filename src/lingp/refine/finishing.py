@@ -1,4 +1,4 @@
-"""One program from the search to a finished formula: tidy, refit, round, bound and score."""
+"""One program from the search to a finished formula: tidy, refit, round and score."""
 
 import math
 from collections.abc import Sequence
@@ -6,32 +6,42 @@ from dataclasses import replace
 
 import numpy as np
 
-from lingp.kernels.operators import CONSTANT, PARAMETER, is_number
+from lingp.capacity import nonscalar_count, penalty_factor
+from lingp.model.noise import Noise
 from lingp.problem.grammar import Grammar
 from lingp.problem.rows import Problem
+from lingp.program.formula import Formula
 from lingp.program.program import Program
-from lingp.refine.bounds import guarded, widened
 from lingp.refine.draft import Draft, Scorer
 from lingp.refine.finished import Finished
 from lingp.refine.rounding import rounded
 from lingp.refine.simplify import simplified, with_fractions
 from lingp.scoring.losses import loss_of
-from lingp.scoring.newton import expand, optimism, parameters_of
+from lingp.scoring.newton import expand, parameters_of
 
 SAMPLE_ROWS = 16_000
 _ROUNDING_ROWS = 0.01  # Rounding may raise the error by this many rows' worth.
 
 
 class Finisher:
-    """Shapes formulas on a sample of the rows, and refits and judges them on all."""
+    """Shapes formulas on a sample of the rows, and refits and scores them on all.
 
-    def __init__(self, problem: Problem, grammar: Grammar, selection: str) -> None:
-        self.problem, sample = problem, problem
-        if problem.rows > SAMPLE_ROWS:
-            rows = np.random.default_rng(0).choice(problem.rows, SAMPLE_ROWS, replace=False)
-            sample = problem.take(np.sort(rows))
-        self.scorer = Scorer(sample, problem.effective_rows, loss_of(problem), grammar, selection)
-        self._box = widened(problem.X.min(axis=1), problem.X.max(axis=1), self.scorer.is_whole)
+    `working` holds the factors on the given weights that a learned `noise` calls for.
+    """
+
+    def __init__(
+        self,
+        given: Problem,
+        grammar: Grammar,
+        selection: str = "mdl",
+        working: np.ndarray | None = None,
+        noise: Noise | None = None,
+    ) -> None:
+        self.given, self.selection, self.noise = given, selection, noise
+        self.problem = problem = given if working is None else given.reweighted(working)
+        sample = sample_of(problem)
+        self._given_sample = sample if working is None else sample_of(given)
+        self.scorer = Scorer(sample, problem.rows, loss_of(problem), grammar)
 
     def finish(self, program: Program) -> Finished | None:
         """None if the program is undefined on a training row or breaks the grammar."""
@@ -39,25 +49,45 @@ class Finisher:
         draft = with_fractions(scorer, simplified(scorer, *scorer.nodes_of(program)))
         if not math.isfinite(draft.fit.error):
             return None
-        inflation = self.inflation(draft)
-        draft = self.polished(draft)
-        safe = guarded(scorer, draft, self._box)
-        if safe is not None and scorer.grammar.admits(scorer.program(safe.nodes, safe.outputs)):
-            formula = self.formula(draft, inflation, safe)
-        else:
-            formula = self.formula(draft, math.inf)
+        formula = self.finished(draft)
         is_usable = math.isfinite(formula.error) and scorer.grammar.admits(formula.program)
         return formula if is_usable else None
 
-    def inflation(self, draft: Draft) -> float:
-        """The leave-one-out error over the training error."""
-        scorer = self.scorer
-        if len(draft.fit.pull) > max(scorer.sample.rows - 2, 1) * len(draft.outputs):
-            return math.inf  # It could pass through any rows.
-        rise = optimism(draft.nodes, draft.outputs, draft.fit, scorer.sample, scorer.loss)
-        return 1 + rise / (draft.fit.error + scorer.floor) * scorer.sample.rows / self.problem.rows
+    def refit(self, old: Finished) -> Finished:
+        """The same formula with its constants fitted to these rows. Simple numbers stay."""
+        nodes, outputs = old.formula.nodes(self.given.names)
+        draft = self.scorer.draft(nodes, outputs, 30, old.shrinkage)
+        new = self.finished(draft._replace(structure=0.0) if old.form else draft)
+        formula = new.formula.named_like(old.formula)
+        return replace(new, formula=formula, shrinkage=old.shrinkage, form=old.form)
 
-    def polished(self, draft: Draft) -> Draft:
+    def finished(self, draft: Draft) -> Finished:
+        """A fitted draft, polished on all rows and scored."""
+        scorer, names = self.scorer, self.given.names
+        nodes = self._polished(draft)
+        formula = Formula.from_nodes(nodes, draft.outputs, names)
+        with np.errstate(all="ignore"):
+            values = self.given.outputs_of(formula.program)
+            whole = draft._replace(
+                fit=draft.fit._replace(error=scorer.loss.mean(self.problem, values))
+            )
+            if not math.isfinite(whole.fit.error + draft.fit.error):
+                return Finished(formula, math.inf, math.inf, math.inf)
+            noises = self.noises_of(formula)
+            formula = formula.with_covariance(self._covariance(whole, formula.program, noises))
+            length, error = scorer.length(whole), scorer.loss.reported(self.given, values)
+        return Finished(formula, error, length, self._score(whole, formula, length), noises)
+
+    def noises_of(self, formula: Formula) -> tuple[Noise, ...]:
+        """How each target scatters about a formula that was fitted to it."""
+        sample, loss = self._given_sample, self.scorer.loss
+        predictions = sample.outputs_of(formula.program)
+        # Fitting takes up some of the noise.
+        spare_share = max(1 - len(formula.fitted) / len(sample.Y) / self.given.rows, 1e-3)
+        residuals = (sample.Y - predictions) * np.sqrt(sample.precisions / spare_share)
+        return tuple(filter(None, map(loss.noise, residuals, predictions, strict=True)))
+
+    def _polished(self, draft: Draft) -> np.ndarray:
         """Take one Newton step on all rows, unless the sample was all of them, and round."""
         scorer, problem = self.scorer, self.problem
         if problem is not scorer.sample and len(draft.fit.pull):
@@ -72,53 +102,36 @@ class Finisher:
         before, after = (self._error(n, draft.outputs, scorer.sample) for n in (draft.nodes, nodes))
         # The curvature that guides rounding cannot foresee a kink or the edge of a domain.
         is_harmless = after <= before * (1 + 1 / scorer.sample.rows) + scorer.floor
-        return draft._replace(nodes=nodes) if is_harmless else draft
+        return nodes if is_harmless else draft.nodes
 
-    def formula(self, draft: Draft, inflation: float, bounded: Draft | None = None) -> Finished:
-        """Judge a draft, or the same with bounds, on all rows."""
-        scorer, problem = self.scorer, self.problem
-        nodes, outputs, _, cost = bounded or draft
-        program = scorer.program(nodes, outputs)
-        with np.errstate(all="ignore"):
-            values = problem.outputs_of(program)
-            error = reported = scorer.loss.mean(problem, values)
-            if problem.loss == "log" or len(values) > 1:
-                reported = scorer.loss.reported(problem, values)
-            parameters = draft.nodes["value"][parameters_of(draft.nodes)].tolist()
-            spare_rows = max(problem.rows - len(parameters) / len(outputs), 1)
-            variances = (
-                draft.fit.covariance().diagonal() * scorer.loss.dispersion(error) / spare_rows
-            )
-            deviations = dict(zip(parameters, np.sqrt(np.abs(variances)).tolist(), strict=True))
-            expected = max(error, scorer.floor) * inflation
-            score = (
-                math.inf if inflation == math.inf else float(np.exp(scorer.score(expected, cost)))
-            )
-        standard_errors = tuple(deviations.get(constant) for constant in program.constants)
-        has_bounds = len(nodes) > len(draft.nodes)
-        return Finished(program, reported, score, standard_errors, has_bounds, expected)
+    def _covariance(self, draft: Draft, program: Program, noises: Sequence[Noise]) -> np.ndarray:
+        """Where the fit's weights are not the noise's own, this is Huber's sandwich."""
+        scorer, bread = self.scorer, draft.fit.covariance()
+        if self.noise and (tails := self.noise.tails) < math.inf:
+            return bread * scorer.variance(draft.fit) * (tails + 3) / (tails + 1)
+        if not (scorer.loss.learns_noise and noises[0].power):
+            return bread * scorer.variance(draft.fit)
+        sample, given = scorer.sample, self._given_sample
+        variances = noises[0].spread(sample.outputs_of(program)[0]) ** 2 / given.precisions
+        shares = sample.precisions / sample.precisions.sum()
+        pulls = shares**2 * variances
+        meat = expand(draft.nodes, draft.outputs, replace(sample, weights=pulls), scorer.loss)
+        return bread @ meat.curvature @ bread * pulls.sum() * sample.rows / scorer.rows
+
+    def _score(self, draft: Draft, formula: Formula, length: float) -> float:
+        if self.selection in ("mdl", "holdout"):
+            return length
+        capacity = len(formula.fitted) / len(draft.outputs) + nonscalar_count(formula.program)
+        variance = self.scorer.loss.as_variance(max(draft.fit.error, self.scorer.floor))
+        return variance * penalty_factor(self.selection, capacity, self.scorer.rows)
 
     def _error(self, nodes: np.ndarray, outputs: Sequence[int], rows: Problem) -> float:
         with np.errstate(all="ignore"):
             return self.scorer.loss.mean(rows, rows.outputs_of(self.scorer.program(nodes, outputs)))
 
 
-def refit_formula(formula: Finished, problem: Problem) -> Finished:
-    """Fit a formula's constants again on other rows. Simple constants and bounds stay."""
-    finisher = Finisher(problem, Grammar(), "erm")
-    nodes, outputs = finisher.scorer.nodes_of(formula.program)
-    errors = dict(zip(formula.program.constants, formula.standard_errors, strict=True))
-    for node in np.flatnonzero(is_number(nodes["op"])):
-        nodes["op"][node] = CONSTANT if errors[nodes["value"][node]] is None else PARAMETER
-    before = nodes["value"][parameters_of(nodes)].tolist()
-    draft = finisher.polished(finisher.scorer.draft(nodes, outputs, 30, formula.shrinkage))
-    after = draft.nodes["value"][parameters_of(draft.nodes)].tolist()
-    moved = dict(zip(before, after, strict=True))
-    new = finisher.formula(draft, 1.0)
-    return replace(
-        formula,
-        program=new.program,
-        error=new.error,
-        standard_errors=new.standard_errors,
-        fitted_names={name: moved.get(v, v) for name, v in formula.fitted_names.items()},
-    )
+def sample_of(problem: Problem) -> Problem:
+    if problem.rows <= SAMPLE_ROWS:
+        return problem
+    rows = np.random.default_rng(0).choice(problem.rows, SAMPLE_ROWS, replace=False)
+    return problem.take(np.sort(rows))

@@ -9,7 +9,10 @@ from typing import NamedTuple
 _PI_POWERS = {0: 1.0, 1: 0.02, -1: 0.05, 2: 0.003, -2: 0.003}
 _ROOTS = ((2, 1, 0), (1, 2, 0), (3, 1, 0), (1, 1, 1), (1, 1, -1), (2, 1, 1), (1, 2, -1), (2, 1, -1))
 _ROOT_PRIOR = 0.001
-_FREE_DENSITY = 0.08  # The prior of a constant that is not simple, per e-fold of its size.
+# In nats. A fitted constant pays this for its sign and its order of magnitude, and then its digits.
+FITTED_PRICE = 1.5
+_UNITS_PRICE = 2.3  # Only an exponent is sure to have no unit. Other numbers are seldom simple.
+_ONE_PRICE = 0.7
 
 
 class Simple(NamedTuple):
@@ -38,22 +41,30 @@ def nearly_simple(value: float) -> float:
     return math.copysign(near[0].value, value) if near else value
 
 
-def best_snap(value: float, deviation: float) -> tuple[float, float]:
-    """The simple number that best explains an estimate, and the log odds that it is the truth.
+def simple_price(value: float, is_exponent: bool) -> float:
+    """The nats that a fixed number takes to write down."""
+    if abs(value) in (0, 1):
+        return _ONE_PRICE
+    number = simple(value)
+    return -math.log(number.prior if number else _ROOT_PRIOR) + _UNITS_PRICE * (not is_exponent)
 
-    A vague estimate is near some simple number by chance, so its odds stay low.
+
+def best_snap(value: float, deviation: float, is_exponent: bool) -> tuple[float, float]:
+    """The simple number that best explains an estimate, and about how many nats it would save.
+
+    A vague estimate is cheap as it is, so it seldom snaps.
     """
     size = abs(value)
     deviation = max(deviation, 1e-10 * size)
-    best, best_odds = value, -math.inf
+    best, most = value, -math.inf
     for number in (
-        _between(size - 4 * deviation, size + 4 * deviation) if deviation < size / 3 else ()
+        _between(size - 4 * deviation, size + 4 * deviation) if deviation < size / 2 else ()
     ):
-        density = number.prior * size / (deviation * math.sqrt(2 * math.pi))
-        odds = math.log(density / _FREE_DENSITY) - 0.5 * ((size - number.value) / deviation) ** 2
-        if odds > best_odds:
-            best, best_odds = math.copysign(number.value, value), odds
-    return best, best_odds
+        fitted = math.log(size / deviation) + FITTED_PRICE + 1  # 1 for predicting left-out rows.
+        misfit = 0.5 * ((size - number.value) / deviation) ** 2
+        if (saving := fitted - misfit - simple_price(number.value, is_exponent)) > most:
+            best, most = math.copysign(number.value, value), saving
+    return best, most
 
 
 def _between(low: float, high: float) -> list[Simple]:

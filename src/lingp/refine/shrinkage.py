@@ -1,6 +1,6 @@
 """The ridge-shrunk linear formula, which on small noisy tables is often the best there is.
 
-No search chose its form, so it is charged only for its effective number of constants.
+No search chose its form, so its length is the evidence for a normal prior on its weights.
 """
 
 import math
@@ -12,7 +12,7 @@ from itertools import compress
 import numpy as np
 
 from lingp.program.builder import Builder
-from lingp.program.program import Program
+from lingp.program.formula import Formula
 from lingp.program.structure import Step
 from lingp.refine.draft import Draft, Scorer
 from lingp.refine.estimate import Estimate
@@ -24,17 +24,12 @@ from lingp.scoring.prices import PARAMETER_PRICE
 _MOST_CONSTANTS = 200
 _ROWS_PER_CONSTANT = 100  # With more rows than this, shrinking gains nothing.
 _STRENGTHS = (300, 100, 30, 10, 3, 1, 0.3, 0.1, 0.01)  # In rows' worth of evidence.
-_LEAST_COST = 3.5  # That of a line, so that a faint trend in noise does not beat the constant.
+_LINEAR_PRICE = 4.0  # In nats, for the form and the ridge's strength.
 _DROPPED = 1.5  # Squared standard errors that leaving inputs out may cost in all.
-# In rows' worth of error: the lead needed, and what a search gains on noise per unit of cost.
-_MARGIN, _FLATTERY, _FLATTERY_ON_CLASSES = 7.0, 3.0, 6.0
-_NOISY = 0.2  # A share of the variance. With less noise the search's terms are more often real.
-_NEARLY_EXACT = 1e-3  # The search's own sparse line is the better account of such a table.
 
 
-def shrunk_linear(finisher: Finisher, names: tuple[str, ...], rival: Finished) -> Finished | None:
-    """`rival` is the best formula that the search found."""
-    scorer = finisher.scorer
+def shrunk_linear(finisher: Finisher) -> Finished | None:
+    scorer, names = finisher.scorer, tuple(finisher.given.distinct_inputs)
     count = len(names) * len(scorer.sample.Y)
     if len(names) < 2 or count > _MOST_CONSTANTS or scorer.rows > _ROWS_PER_CONSTANT * count:
         return None
@@ -42,29 +37,43 @@ def shrunk_linear(finisher: Finisher, names: tuple[str, ...], rival: Finished) -
     draft, best, least = _linear(scorer, names, everything), None, math.inf
     for strength in _STRENGTHS:
         draft = scorer.draft(draft.nodes, draft.outputs, 6, strength)
-        expected = draft.fit.error * finisher.inflation(draft)
-        if not expected < least:
+        draft = _with_evidence(scorer, draft, strength)
+        if not scorer.length(draft) < least:
             break
-        best, least = (draft, strength), expected
-    if best is None or least <= scorer.floor + _NEARLY_EXACT * scorer.constant_error:
+        best, least = (draft, strength), scorer.length(draft)
+    if best is None:
         return None
-    draft, strength = best
-    ridge = scorer.ridge(draft.nodes, draft.outputs, strength)
-    cost = _LEAST_COST + 0.75 * np.sum(1 - ridge * draft.fit.covariance().diagonal())
-    kept = _weighty(scorer, draft).reshape(everything.shape)
+    whole, strength = best
+    kept = _weighty(scorer, whole).reshape(everything.shape)
     if not kept[:, :-1].any():
         return None
-    sparse = _linear(scorer, names, kept)
-    sparse = scorer.draft(sparse.nodes, sparse.outputs, 20, strength)._replace(cost=cost)
+    sparse = scorer.draft(*_linear(scorer, names, kept)[:2], 20, strength)
     # Leaving inputs out flatters the leave-one-out error, so the whole formula's stands for it.
-    formula = finisher.formula(finisher.polished(sparse), least / sparse.fit.error)
-    formula = replace(
-        formula,
-        program=_with_minus_signs(formula.program),
-        score=_score_against(scorer, formula, rival),
-        shrinkage=strength,
+    inflation = (
+        whole.inflation * (whole.fit.error + scorer.floor) / (sparse.fit.error + scorer.floor)
     )
-    return formula if scorer.grammar.admits(formula.program) else None
+    found = finisher.finished(Draft(*sparse[:3], inflation, whole.structure, whole.constants))
+    formula = _with_minus_signs(found.formula)
+    is_allowed = scorer.grammar.admits(formula.program)
+    return replace(found, formula=formula, shrinkage=strength) if is_allowed else None
+
+
+def _with_evidence(scorer: Scorer, draft: Draft, strength: float) -> Draft:
+    """With Occam's factor for the ridge's prior in place of the usual prices."""
+    ridge = scorer.ridge(draft.nodes, draft.outputs, strength)
+    shrunk = np.flatnonzero(ridge)
+    if not (len(shrunk) and math.isfinite(draft.fit.error)):
+        return draft._replace(inflation=math.inf)
+    roots = np.sqrt(ridge[shrunk])
+    narrowing = draft.fit.covariance()[np.ix_(shrunk, shrunk)] * roots * roots[:, None]
+    kept = np.linalg.eigvalsh(np.nan_to_num(narrowing)).clip(1e-30, 1)
+    values = draft.nodes["value"][parameters_of(draft.nodes)]
+    prior = float(ridge @ values**2) / scorer.variance(draft.fit) / 2
+    # Predicting left-out rows has already cost about a nat for each effective constant.
+    constants = prior - float(np.sum(np.log(kept) / 2 + 1 - kept))
+    return draft._replace(
+        structure=_LINEAR_PRICE, constants=constants + PARAMETER_PRICE * len(draft.outputs)
+    )
 
 
 def _linear(scorer: Scorer, names: tuple[str, ...], kept: np.ndarray) -> Draft:
@@ -82,30 +91,17 @@ def _linear(scorer: Scorer, names: tuple[str, ...], kept: np.ndarray) -> Draft:
 
 def _weighty(scorer: Scorer, draft: Draft) -> np.ndarray:
     """Which constants stay, when those go that together hardly change the predictions."""
-    noise = scorer.loss.dispersion(draft.fit.error) / scorer.rows
     values = draft.nodes["value"][parameters_of(draft.nodes)]
-    estimate = Estimate(values, draft.fit.covariance() * noise)
+    estimate = Estimate(values, draft.fit.covariance() * scorer.variance(draft.fit))
     allowance = _DROPPED
     while (losses := estimate.squared_deviations()).min() < allowance:
         estimate, allowance = estimate.given(int(losses.argmin()), 0.0), allowance - losses.min()
     return np.isin(np.arange(len(values)), estimate.fixed, invert=True)
 
 
-def _score_against(scorer: Scorer, formula: Finished, rival: Finished) -> float:
-    """The search flattered the rival's leave-one-out error. A formula that comes near it wins."""
-    if scorer.selection != "srm":
-        return formula.score
-    searched = max(scorer.cost(*scorer.nodes_of(rival.program)) - PARAMETER_PRICE, 0.0)
-    ours, theirs = (scorer.loss.as_variance(f.expected + scorer.floor) for f in (formula, rival))
-    noisiness = min(theirs / scorer.loss.as_variance(scorer.constant_error) / _NOISY, 1.0)
-    flattery = _FLATTERY_ON_CLASSES if scorer.sample.loss == "log" else _FLATTERY
-    margin = _MARGIN - flattery * searched * noisiness
-    ratio = ours / theirs * math.exp(min(margin / scorer.rows, 9.0))
-    return min(formula.score, ratio * rival.score) if 0 < ratio < 1 else formula.score
-
-
-def _with_minus_signs(program: Program) -> Program:
+def _with_minus_signs(formula: Formula) -> Formula:
     """Turn a + (-2)*x into a - 2*x. Constants keep their places."""
+    program = formula.program
     constants, steps = list(program.constants), list(program.steps)
     uses = Counter(slot for step in steps for slot in step.operands)
     for index, (op, operands) in enumerate(steps):
@@ -116,4 +112,7 @@ def _with_minus_signs(program: Program) -> Program:
         place = factor - len(program.variables)
         if op == "+" and uses[term] == uses[factor] == 1 and constants[place] < 0:
             constants[place], steps[index] = -constants[place], Step("-", operands)
-    return replace(program, constants=tuple(constants), steps=tuple(steps))
+    signs = np.where(np.equal(constants, program.constants), 1, -1)[formula.fitted]
+    correlations = np.reshape(formula.correlations, (len(signs), -1)) * signs * signs[:, None]
+    program = replace(program, constants=tuple(constants), steps=tuple(steps))
+    return Formula(program, formula.constants, tuple(map(tuple, correlations.tolist())))

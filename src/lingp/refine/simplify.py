@@ -1,4 +1,4 @@
-"""Rewriting, pruning and snapping, each kept only if the selection score does not worsen."""
+"""Rewriting, pruning and snapping, each kept only if it shortens the formula's length."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,26 +6,32 @@ from itertools import chain
 
 import numpy as np
 
-from lingp.kernels.operators import ABS, ADD, MAX, NAME_OF, NEG
+from lingp.kernels.operators import ABS, ADD, CONSTANT, MAX, NAME_OF, NEG, PARAMETER, POW
 from lingp.refine.algebra import Algebra
 from lingp.refine.draft import Draft, Scorer
 from lingp.refine.snapping import snapped_variants
 from lingp.refine.spelling import Speller
+from lingp.scoring.newton import fit_parameters
+from lingp.scoring.prices import program_cost
 
 _MOST_EXPANDED_NODES = 5000
 _SCALAR = {"+", "-", "*", "neg"}
 _MOST_ATTEMPTS = 12
-_STEPS = 12
+_STEPS = 25
 
 
 def simplified(scorer: Scorer, nodes: np.ndarray, outputs: Sequence[int]) -> Draft:
     draft = _rewritten(scorer, nodes, outputs)
+    if len(draft.nodes) <= len(outputs):
+        return draft  # The constant model stays the mean.
+    for changed in _with_numbers_freed(scorer, draft):
+        draft = min(draft, _rewritten(scorer, changed, draft.outputs), key=scorer.length)
     attempts = 0
     while attempts < _MOST_ATTEMPTS and math.isfinite(draft.fit.error):
         for changed in chain(_without_signs(draft), snapped_variants(scorer, draft)):
             attempts += 1
             trial = _rewritten(scorer, changed, draft.outputs)
-            if _is_no_worse(scorer, trial, draft):
+            if scorer.length(trial) < scorer.length(draft):
                 draft = trial
                 break
         else:
@@ -36,7 +42,7 @@ def simplified(scorer: Scorer, nodes: np.ndarray, outputs: Sequence[int]) -> Dra
 def with_fractions(scorer: Scorer, draft: Draft) -> Draft:
     """The same formula, with 1/(2π) and the like spelled out."""
     forms = _forms(scorer, draft.nodes, draft.outputs, fractions=True, expansions=(False,))
-    trials = (scorer.draft(*form, steps=0)._replace(cost=draft.cost) for form in forms)
+    trials = (scorer.draft(*form, steps=0)._replace(structure=draft.structure) for form in forms)
     tolerance = 1.000001 * draft.fit.error + scorer.floor
     return next((trial for trial in trials if trial.fit.error <= tolerance), draft)
 
@@ -50,18 +56,23 @@ def _without_signs(draft: Draft) -> Iterator[np.ndarray]:
         yield nodes
 
 
-def _is_no_worse(scorer: Scorer, trial: Draft, draft: Draft) -> bool:
-    shorter = (trial.cost, len(trial.fit.pull)) < (draft.cost, len(draft.fit.pull))
-    # The allowance is one row's worth, for the rules that charge nothing for size.
-    allowance = 1 / scorer.sample.rows
-    old, new = (scorer.score(d.fit.error, d.cost) for d in (draft, trial))
-    return shorter and math.isfinite(trial.fit.error) and new <= old + allowance
+def _with_numbers_freed(scorer: Scorer, draft: Draft) -> Iterator[np.ndarray]:
+    """The nodes refitted with their simple numbers free. A search holds on to those too fondly."""
+    nodes = draft.nodes.copy()
+    is_fixed = (nodes["op"] == CONSTANT) & (np.abs(nodes["value"]) != 1)
+    is_fixed[nodes["b"][nodes["op"] == POW]] &= (
+        nodes["value"][nodes["b"][nodes["op"] == POW]] % 1 > 0
+    )
+    if is_fixed.any() and scorer.floor < draft.fit.error < math.inf:
+        nodes["op"][is_fixed] = PARAMETER
+        fit_parameters(nodes, draft.outputs, scorer.sample, scorer.loss, 1)
+        yield nodes
 
 
 def _rewritten(scorer: Scorer, nodes: np.ndarray, outputs: Sequence[int]) -> Draft:
     """The cheapest normal form, fitted; or the nodes as they are where none will do."""
     forms = list(_forms(scorer, nodes, outputs, fractions=False, expansions=(False, True)))
-    for form in sorted(forms, key=lambda form: scorer.cost(*form))[:1]:
+    for form in sorted(forms, key=lambda form: program_cost(form[0], form[1], scorer.prices))[:1]:
         draft = scorer.draft(*form, _STEPS)
         if math.isfinite(draft.fit.error):
             return draft

@@ -1,25 +1,41 @@
-"""A program's cost: the effective capacity that the search and the selection both charge."""
+"""A program's cost: the nats that its structure takes to write down."""
 
 import numpy as np
 
 from lingp.kernels.jit import inlined, kernel
 from lingp.kernels.nodes import mark_live
-from lingp.kernels.operators import ADD, MUL, NEG, OPCODES, PARAMETER, is_number
+from lingp.kernels.operators import ADD, DIV, MUL, NEG, OPCODES, PARAMETER, POW, is_number
+from lingp.kernels.tape import Record
 
-# A price list has one entry per opcode, and then the price of using a step or parameter again.
-REUSE = OPCODES
+STEP_PRICE = 2.8  # Of a typical part. A search's own settings are multiples of it.
+EXACT = 1e-20  # Errors below this share of the target's variance are rounding, and tie.
+
+# What a step computes, up to a factor and an offset. The first three are curves in one input:
+# x, x² and exp(x). The last has a function such as exp or sin somewhere inside.
+LINE, PARABOLA, GROWTH, ALGEBRAIC, TRANSCENDENTAL = range(5)
+KINDS = 5
+
+PRICES = np.dtype(
+    [
+        ("leaves", np.float64, ADD),  # By opcode.
+        ("reuse", np.float64),  # Of a step or a parameter.
+        ("steps", np.float64, (KINDS, OPCODES)),  # By the operand's kind and the opcode.
+        ("kinds", np.int64, (KINDS, OPCODES)),  # Of the result, likewise.
+    ],
+    align=True,
+)
 
 
 @inlined
-def _price_of_use(nodes: np.ndarray, index: int, prices: np.ndarray) -> float:
+def _price_of_use(nodes: np.ndarray, index: int, prices: Record) -> float:
     """Variables and exact constants are paid for at each use, other nodes where they are made."""
     op = nodes[index].op
-    return prices[op] if op < PARAMETER else prices[REUSE]
+    return prices.leaves[op] if op < PARAMETER else prices.reuse
 
 
 @kernel
 def cost_of(
-    nodes: np.ndarray, count: int, roots: np.ndarray, root_count: int, prices: np.ndarray
+    nodes: np.ndarray, count: int, roots: np.ndarray, root_count: int, prices: Record
 ) -> float:
     """The price of the live nodes. Scalar operations cost nothing beyond their constant."""
     mark_live(nodes, count, roots, root_count)
@@ -28,12 +44,20 @@ def cost_of(
         total += _price_of_use(nodes, roots[index], prices)
     for index in range(count):
         node = nodes[index]
-        if node.mark == 0 or node.op < PARAMETER:
+        node.next_user = LINE  # Here: the node's kind.
+        if node.mark and node.op == PARAMETER:
+            total += prices.leaves[PARAMETER] - prices.reuse
+        if node.mark == 0 or node.op < ADD:
             continue
-        total += prices[node.op] - prices[REUSE]
-        if node.op >= ADD:
-            total += _price_of_use(nodes, node.a, prices)
-            total += _price_of_use(nodes, node.b, prices) if node.op < NEG else 0.0
-            if node.op <= MUL and (is_number(nodes[node.a].op) or is_number(nodes[node.b].op)):
-                total -= prices[node.op]
+        a, b = nodes[node.a], nodes[node.b]
+        total += _price_of_use(nodes, node.a, prices) - prices.reuse
+        total += _price_of_use(nodes, node.b, prices) if node.op < NEG else 0.0
+        kind = max(a.next_user, b.next_user)
+        has_number = is_number(b.op) or (is_number(a.op) and node.op != POW)
+        is_scalar = node.op == NEG or (node.op <= MUL and has_number)
+        if not (is_scalar or (node.op == DIV and is_number(b.op))):
+            kind = kind if has_number or node.op > NEG else max(kind, ALGEBRAIC)
+            total += prices.steps[kind, node.op]
+            kind = prices.kinds[kind, node.op]
+        node.next_user = kind
     return total

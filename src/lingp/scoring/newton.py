@@ -84,7 +84,7 @@ def optimism(
         for _, table in _whitened(nodes, outputs, problem, loss):
             substitute(factor, table.reshape(len(table), -1))
             slack = np.maximum(1 - np.einsum("ijk,ijk->jk", table[:-1], table[:-1]), 0.2)
-            rise += np.sum(table[-1] ** 2 * (slack ** -(1 if problem.loss == "log" else 2) - 1))
+            rise += np.sum(table[-1] ** 2 * (slack**-loss.leverage_power - 1))
     return float(rise) if np.isfinite(rise) else np.inf
 
 

@@ -1,52 +1,83 @@
-"""Effective capacity: what each part of a formula is charged, in units of cost.
-
-The search tries millions of programs, so a choice of variable or operator fits noise much as a
-constant does, and more so when there are more variables to choose from.
-"""
+"""The prior over formulas: what each part takes to write down, in nats."""
 
 import math
-from functools import lru_cache
+from collections.abc import Sequence
 
 import numpy as np
 
-from lingp.capacity import penalty_factor
-from lingp.kernels.operators import CONSTANT, OPERATORS, PARAMETER, VARIABLE
-from lingp.scoring.cost import REUSE
+from lingp.kernels.operators import OPCODES, OPERATORS
+from lingp.scoring.cost import (
+    ALGEBRAIC,
+    EXACT,
+    GROWTH,
+    LINE,
+    PARABOLA,
+    PRICES,
+    TRANSCENDENTAL,
+    cost_of,
+)
 
-PARAMETER_PRICE = 1.5
-_GUARD = 110.0  # See `capacity`.
+# Uses in 4,080 equations from Wikipedia (Guimerà et al. 2020). A sign is a convention, so - is +.
+_COUNTS = {
+    **{"*": 2774, "+": 1271, "-": 1271, "/": 1146, "**": 652, "square": 547},
+    **{"log": 132, "sqrt": 130, "exp": 129, "cos": 65, "sin": 39, "abs": 27},
+}
+_RARE_COUNT, _ALL_COUNTS = 6, 7400
+_FUNCTIONS = ("exp", "log", "sin", "cos", "tan", "tanh", "asin", "acos", "atan")
+_NESTING = 3.0  # For a function inside a function.
+# A curve fitter's shapes are about as likely as each other, and the last step of one is cheap.
+_SHAPES = {
+    LINE: {"**": 2.0, "square": 2.0, "exp": 2.0, "log": 2.5, "sqrt": 3.0, "sin": 3.5, "cos": 3.5},
+    PARABOLA: {"exp": 1.0, "/": 1.0},
+    GROWTH: {"/": 1.0},
+}
+_LEAF = 0.7  # About half of a formula's parts are leaves.
+_REUSE = 1.7
+# What a search takes numbers to cost. A finished formula pays by their values and precision.
+SIMPLE_PRICE, PARAMETER_PRICE = 1.7, 4.0
+# Rows' worth of unexplained variance that double the price of structure. Set on real tables.
+_PLENTY = 500.0
+# Operators that serve an approximation as spare bends, though the data has no threshold or cycle.
+_BENDS = ("min", "max", "abs", "sgn", "sin", "cos", "tan", "asin", "acos")
+_BEND_PRICE = 2.5  # For each unit of doubt. Set on real tables.
+BEND_PRICES = np.zeros(OPCODES)
+BEND_PRICES[[OPERATORS[name].code for name in _BENDS]] = _BEND_PRICE
 
 
-def price_list(columns: int) -> np.ndarray:
-    prices = np.zeros(REUSE + 1)
-    for operator in OPERATORS.values():
-        prices[operator.code] = operator.cost
-    prices[VARIABLE] = 0.4 + 0.2 * math.log(max(columns, 1))
-    prices[CONSTANT], prices[PARAMETER], prices[REUSE] = 0.6, PARAMETER_PRICE, 0.6
+def price_list(columns: int) -> np.void:
+    prices = np.zeros(1, PRICES)[0]
+    prices["leaves"] = _LEAF + math.log(max(columns, 1)), SIMPLE_PRICE, PARAMETER_PRICE
+    prices["reuse"] = _REUSE
+    steps, kinds = prices["steps"], prices["kinds"]
+    for name, operator in OPERATORS.items():
+        steps[:, operator.code] = math.log(_ALL_COUNTS / _COUNTS.get(name, _RARE_COUNT))
+        kinds[:, operator.code] = TRANSCENDENTAL if name in _FUNCTIONS else ALGEBRAIC
+        kinds[[GROWTH, TRANSCENDENTAL], operator.code] = TRANSCENDENTAL
+        steps[[GROWTH, TRANSCENDENTAL], operator.code] += _NESTING * (name in _FUNCTIONS)
+    for kind, shapes in _SHAPES.items():
+        steps[kind, [OPERATORS[name].code for name in shapes]] = list(shapes.values())
+    kinds[LINE, [OPERATORS["square"].code, OPERATORS["exp"].code]] = PARABOLA, GROWTH
     return prices
 
 
-def capacity(cost: float, rows: float, guard: float) -> float:
-    """Vapnik's h. The root makes the factor's logarithm nearly linear in cost / rows.
+def program_cost(nodes: np.ndarray, outputs: Sequence[int], prices: np.void) -> float:
+    roots = np.array(outputs, np.int64)
+    return cost_of(nodes.copy(), len(nodes), roots, len(roots), prices)
 
-    That is how the search's power to fit noise grows. Real noise is uneven, which on few rows
-    misleads more, so there a unit of cost counts as guard / rows at least.
+
+def doubt(share: float, rows: int) -> float:
+    """The size of what a formula leaves unexplained, in the target's standard deviations.
+
+    Part of that is misfit and not noise, so a longer formula gains on it without being truer.
     """
-    return cost * min(max(math.sqrt(cost / rows), guard / rows), 1.2)
+    return math.sqrt(rows * min(share, 1.0))
 
 
-@lru_cache(maxsize=4096)
-def log_penalty(selection: str, cost: float, rows: float, guard: float = _GUARD) -> float:
-    """The logarithm of the factor on the error. A hold-out search is steered as SRM would be.
+def structure_weight(share: float, rows: int) -> float:
+    """The factor on a formula's cost: near 1 for a law, more for a rough fit to many rows."""
+    return 1 + doubt(share, rows) ** 2 / _PLENTY
 
-    The factors turn infinite as h nears the rows, which would refuse Kepler's law on six planets.
-    So from h = 0.4·rows the logarithm goes on as a line, with a step where the cost passes the rows
-    that only an exact fit can climb.
-    """
-    if selection == "erm":
-        return 0.0
-    rule = "srm" if selection == "holdout" else selection
-    h = capacity(cost, rows, guard) if rule == "srm" else cost
-    beyond = max(h - 0.4 * rows, 0.0)
-    step = 25.0 if cost > rows else 0.0
-    return math.log(penalty_factor(rule, h - beyond, max(rows, 2))) + 8 * beyond / rows + step
+
+def rough_length(share: float, cost: float, rows: int) -> float:
+    """A search's estimate of a formula's length, from the constant's."""
+    return rows / 2 * math.log(max(share, EXACT)) + cost * structure_weight(share, rows)

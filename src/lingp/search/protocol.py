@@ -1,12 +1,18 @@
 """What the fitting job needs from a search."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from lingp.problem.grammar import Grammar
 from lingp.problem.rows import Problem
 from lingp.program.program import Program
 from lingp.workers import Workers
+
+
+class Find(NamedTuple):
+    program: Program
+    cost: float
+    length: float  # The search's estimate, comparable within one front.
 
 
 class Search(Protocol):
@@ -37,6 +43,9 @@ class Search(Protocol):
 
     def front(self) -> list[tuple[Program, float]]:
         """The best program of each size so far with its mean loss, small to large."""
+
+    def finds(self) -> list[list[Find]]:
+        """A front for each way in which rows were weighted, the given weights first."""
 
     def snapshot(self) -> Any:
         """All that rounds change, as numbers, lists and dicts."""

@@ -31,7 +31,7 @@ class Dataset:
 
     table: Table
     roles: Roles
-    loss: str = "squared"
+    loss: str = "auto"
     weights: str | None = None  # A column.
     class_weight: ClassWeight = None
     holdout: Holdout = Holdout()

@@ -6,14 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from lingp.kernels.rng import new_state
+from lingp.scoring.cost import EXACT
 from lingp.search.annealing.archive import Archive, holder, improves, merged
 from lingp.search.annealing.genome import EMPTY, Genome
-from lingp.search.annealing.kernels.chain_state import EXACT
 from lingp.search.annealing.plans import Plan, draw_plan
 from lingp.search.annealing.refitting import SearchData
+from lingp.search.annealing.starts import with_shape
 from lingp.search.annealing.workspace import Walk, Workspace, sample_of
 
 _FINDS_JUDGED = 3
+_SHAPE_SHARE = 0.4  # Of the chains on one input, those that begin by adding a common shape.
+_SHAPE_WORK = 8_000_000
 
 
 class Task(NamedTuple):
@@ -54,7 +57,8 @@ def run_chains(data: SearchData, task: Task) -> Finds:
         own += _run_chain(data, workspace, task, archive, plan, random)
     for genome in own if task.view > 0 else ():
         folded = data.views[task.view].fold(genome)
-        main += filter(None, [data.refit(workspace, folded, 0, data.samples[0], _pruning(task))])
+        refitted = data.refit(workspace, folded, 0, data.samples[0], _pruning(task))
+        main += [data.with_caution(workspace, refitted)] if refitted else []
     own, main = (own, main) if task.view > 0 else ([], own)
     winners = [
         genome
@@ -83,12 +87,19 @@ def _run_chain(
         rows = random.choice(whole.rows, plan.rows, replace=False)
         if weights[rows].any():
             sample = sample_of(X[:, rows], targets[:, rows], weights[rows])
-    met = workspace.walk(sample, plan.parent, plan.walk) or workspace.walk(sample, EMPTY, plan.walk)
+    parent = plan.parent
+    if data.shapes and random.random() < _SHAPE_SHARE / math.sqrt(len(X)):
+        workspace.work += _SHAPE_WORK
+        parent = with_shape(parent, data.shapes, data.common, targets, weights, random)
+    met = workspace.walk(sample, parent, plan.walk) or workspace.walk(sample, EMPTY, plan.walk)
     promising = _most_promising(met, archive, plan.walk, sample is whole and is_quadratic)
     judged = (
         data.refit(workspace, genome, task.view, whole, _pruning(task)) for genome in promising
     )
-    return [genome for genome in judged if genome is not None and improves(archive, genome)]
+    found = [genome for genome in judged if genome is not None and improves(archive, genome)]
+    if task.view == 0:
+        found = [data.with_caution(workspace, genome) for genome in found]
+    return [genome for genome in found if improves(archive, genome)]
 
 
 def _pruning(task: Task) -> float:

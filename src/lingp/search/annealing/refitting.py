@@ -8,14 +8,17 @@ import numpy as np
 
 from lingp.problem.rows import Problem
 from lingp.program.program import Program
+from lingp.scoring.caution import Caution
+from lingp.scoring.cost import EXACT
 from lingp.scoring.losses import Loss
 from lingp.scoring.newton import fit_parameters
 from lingp.search.annealing.genome import Genome
-from lingp.search.annealing.kernels.chain_state import EXACT
 from lingp.search.annealing.views import View
 from lingp.search.annealing.workspace import Sample, Workspace, sample_of
+from lingp.search.shapes import Shape
 
 _FIRST_HEAT = 512  # Rows in a race's first heat; each later one doubles the total.
+_CAUTION_WORK = 1_500_000
 _SURE = 2.0  # Standard errors that end a race.
 
 
@@ -28,6 +31,8 @@ class SearchData:
     loss: Loss
     rules: np.ndarray
     views: tuple[View, ...]
+    shapes: tuple[Shape, ...]
+    caution: Caution
 
     @cached_property
     def viewed(self) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -43,6 +48,13 @@ class SearchData:
     @cached_property
     def constant_error(self) -> float:
         return self.loss.mean(self.common, self.loss.best_constant(self.common))
+
+    @cached_property
+    def constant_length(self) -> float:
+        """The best constant's nats per row, up to a term that no weighting of the rows changes."""
+        weights = self.loss.weights(self.common)
+        variance = self.loss.as_variance(self.constant_error) * weights.mean()
+        return (math.log(variance + 1e-300) - float(np.log(weights).mean())) / 2
 
     def program(self, genome: Genome) -> Program:
         return Program.from_nodes(*genome.spelled_out(), self.common.names)
@@ -67,6 +79,16 @@ class SearchData:
             return settled
         settled = settled._replace(weights=settled.weights / self.loss.scales.T)
         return settled if self.loss.is_quadratic else self.under_true_loss(workspace, settled)
+
+    def with_caution(self, workspace: Workspace, genome: Genome) -> Genome:
+        """A refitted genome for y itself, at the cost that a finished formula would have."""
+        workspace.work += _CAUTION_WORK
+        price = self.caution.price(*genome.spelled_out(), self.share(genome), genome.cost)
+        return genome._replace(cost=genome.cost + price)
+
+    def share(self, genome: Genome) -> float:
+        """Of the constant's mean loss."""
+        return self.mean_loss(genome) / (self.constant_error or 1.0)
 
     def under_true_loss(self, workspace: Workspace, genome: Genome) -> Genome | None:
         nodes, outputs = genome.spelled_out()

@@ -10,7 +10,7 @@ from lingp.kernels.operators import ADD, OPCODES, VARIABLE, arity
 from lingp.problem.rows import Problem
 from lingp.search.annealing.genome import EMPTY, Genome, extended
 from lingp.search.annealing.kernels.chain_state import MAX_NODES, MAX_TERMS
-lazy from lingp.search.annealing.search import State
+from lingp.search.annealing.lane import State
 
 _MOST = 2**61
 _ARRAYS = {

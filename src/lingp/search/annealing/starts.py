@@ -1,4 +1,6 @@
-"""Turning a finished formula back into terms that a chain can work on."""
+"""Where chains start: a finished formula as terms again, or a genome with a common shape."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,7 +16,11 @@ from lingp.kernels.operators import (
     SUB,
     is_number,
 )
+from lingp.problem.rows import Problem
+from lingp.program.builder import Builder
+from lingp.program.evaluator import Evaluator
 from lingp.search.annealing.genome import Genome
+from lingp.search.shapes import MOST_ROWS, Shape, best_curve
 
 _LARGEST_SIMPLE = 4  # Halves and whole numbers up to this are taken as exact.
 
@@ -39,6 +45,33 @@ def taken_apart(whole: Genome) -> Genome:
     is_simple = (np.abs(values) <= _LARGEST_SIMPLE) & (values % 0.5 == 0)
     nodes["op"][(nodes["op"] == CONSTANT) & ~is_simple] = PARAMETER
     return Genome(nodes, np.array(terms[::-1], np.int64))
+
+
+def with_shape(
+    genome: Genome,
+    shapes: Sequence[Shape],
+    problem: Problem,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    random: np.random.Generator,
+) -> Genome:
+    """One more term: a random shape of a random input, placed where it explains most."""
+    rows = random.choice(problem.rows, min(problem.rows, MOST_ROWS), replace=False)
+    X, column = problem.X[:, rows], int(random.integers(len(problem.X)))
+    terms = Evaluator(genome.nodes, genome.terms.tolist(), len(X))(X, len(rows))
+    shape, y = (
+        shapes[int(random.integers(len(shapes)))],
+        targets[random.integers(len(targets)), rows],
+    )
+    basis = np.vstack([np.ones(len(rows)), terms])
+    if not (curve := best_curve(shape, X[column], basis, y, weights[rows], random)):
+        return genome
+    builder = Builder(problem.names)
+    term, nodes = curve.add_to(builder, problem.names[column]), builder.nodes()
+    for operand in ("a", "b"):
+        nodes[operand][nodes["op"] >= ADD] += len(genome.nodes)
+    terms = np.append(genome.terms, len(genome.nodes) + term)
+    return Genome(np.concatenate([genome.nodes, nodes], dtype=nodes.dtype), terms)
 
 
 def _is_sum(table: list[tuple[int, int, int]], index: int) -> bool:

@@ -51,7 +51,7 @@ class View(NamedTuple):
                 factor = factor * np.abs(problem.X[column]) ** exponent
             y = problem.Y[0] / factor
             unit = 1.0 if self.link in _RANGES else np.median(np.abs(y))
-            slopes = np.abs(link.slope(y / unit) * factor)
+            slopes = np.abs(link.slope(y / unit) * factor) * np.sqrt(weights)
             slopes /= np.median(slopes)
             if self.link == "root":  # Near 0 its slope has no bound.
                 slopes = np.minimum(slopes, 5.0)
@@ -61,7 +61,7 @@ class View(NamedTuple):
                 & (slopes < 1e50)
                 & ((y > 0) | (self.link not in _NEED_SIGN))
             )
-        return np.where(usable, targets, 0.0)[None], weights * np.where(usable, slopes, 0.0) ** 2
+        return np.where(usable, targets, 0.0)[None], np.where(usable, slopes, 0.0) ** 2
 
     def fold(self, genome: Genome) -> Genome:
         """The genome for y itself: one term, which holds the sum."""
@@ -84,13 +84,11 @@ class View(NamedTuple):
         return Genome(extended(nodes, rows), np.array([term]))
 
 
-def views_of(problem: Problem, grammar: Grammar) -> list[View]:
+def views_of(problem: Problem, weights: np.ndarray, grammar: Grammar) -> list[View]:
     """The plain view, then those that the target's range and the grammar allow."""
-    if len(problem.Y) > 1 or problem.loss not in ("squared", "relative"):
-        return [View()]
     y, allowed = problem.Y[0], {None, *grammar.operators}
     sign = 1.0 if np.median(y) >= 0 else -1.0
-    monomials = [(), *(_monomials(problem) if {"*", "/", "**"} <= allowed else ())]
+    monomials = [(), *(_monomials(problem, weights) if {"*", "/", "**"} <= allowed else ())]
     views: list[View] = []
     for name, link in LINKS.items():
         if link.outer not in allowed or (link.is_reciprocal and "/" not in allowed):
@@ -103,11 +101,10 @@ def views_of(problem: Problem, grammar: Grammar) -> list[View]:
             views += [
                 View(name, powers, sign) for powers in monomials if powers or name != "identity"
             ]
-    weights = np.ones(problem.rows)
     return [View(), *(v for v in views if np.mean(v.apply(problem, weights)[1] > 0) > 0.5)]
 
 
-def _monomials(problem: Problem) -> list[tuple[tuple[int, float], ...]]:
+def _monomials(problem: Problem, weights: np.ndarray) -> list[tuple[tuple[int, float], ...]]:
     """From a fit of log|y| to the inputs' logarithms: all its exponents rounded, and the sure ones.
 
     An input that is a plain factor of y gets its exact exponent there, whatever the others do.
@@ -118,7 +115,8 @@ def _monomials(problem: Problem) -> list[tuple[tuple[int, float], ...]]:
     if not 1 < count < np.count_nonzero(y) - 1:
         return []
     logs = np.log(np.vstack([X[columns], y])[:, y > 0])
-    weights = np.minimum(y, np.quantile(y[y > 0], 0.7))[y > 0]  # Noise swamps the small values.
+    precisions = (y * np.sqrt(weights[:2048]))[y > 0]  # Of log y: noise swamps the small values.
+    weights = np.minimum(precisions, np.quantile(precisions, 0.7))
     table = np.vstack([np.ones(len(weights)), logs - logs.mean(axis=1, keepdims=True)])
     products, solution = np.zeros((count + 1, count + 1)), np.empty(count)
     add_products(np.ascontiguousarray(table * weights / weights.max()), products)

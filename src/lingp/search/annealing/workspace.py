@@ -8,6 +8,8 @@ import numpy as np
 
 from lingp.kernels.memory import aligned_rows
 from lingp.kernels.nodes import NODE
+from lingp.scoring.cost import STEP_PRICE
+from lingp.scoring.prices import BEND_PRICES
 from lingp.search.annealing.genome import Genome
 from lingp.search.annealing.kernels.anneal import anneal
 from lingp.search.annealing.kernels.chain_state import (
@@ -20,7 +22,7 @@ from lingp.search.annealing.kernels.chain_state import (
 )
 
 _LANES = 32  # Rows are padded to whole vectors.
-_MOST_COST = 400
+_MOST_STEPS = 400
 _ROWS_PER_CALL = 160  # What starting a pass costs, beside its rows.
 
 
@@ -43,6 +45,9 @@ def sample_of(X: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Sample
     centred = (targets - centre[:, None]) * table[-1, :rows]
     spread = float(np.sqrt(np.sum(centred**2))) or 1.0
     table[columns:-1, :rows] = centred / spread
+    # Terms are measured from their first value, which must not dwarf the rows that count most.
+    heaviest = int(shares.argmax())
+    table[:, [0, heaviest]] = table[:, [heaviest, 0]]
     return Sample(table, rows, centre, spread)
 
 
@@ -54,6 +59,7 @@ class Walk(NamedTuple):
     work: float = 0.0
     fitted_share: float = 0.0
     most_cost: float = 1e9
+    doubt: float = 0.0
 
 
 class Workspace:
@@ -64,7 +70,7 @@ class Workspace:
     def __init__(self) -> None:
         self._chain = np.zeros(1, CHAIN)[0]
         self._fits = np.zeros(2, FIT)
-        self._best = _on_demand(_MOST_COST, GENOME)
+        self._best = _on_demand(_MOST_STEPS, GENOME)
         self._memory = np.zeros(0)
         self._sample: Sample | None = None
         self._room = 0
@@ -78,6 +84,7 @@ class Workspace:
 
     def begin(self, rules: np.ndarray, random: np.ndarray) -> None:
         self._chain["rules"], self._chain["random"] = rules[0], random
+        self._prices = rules[0]["prices"]["steps"]
         self.work = self.candidates = 0
 
     def walk(self, sample: Sample, start: Genome, walk: Walk) -> list[Genome]:
@@ -95,9 +102,8 @@ class Workspace:
         fit = self._fits[0]
         weights = sample.spread * fit["weights"][: fit["term_count"] + 1, : len(sample.centre)]
         weights[0] += sample.centre
-        return _genome(self._best[min(int(fit["cost"] + 0.5), _MOST_COST - 1)])._replace(
-            weights=weights
-        )
+        place = min(int(fit["cost"] / STEP_PRICE), _MOST_STEPS - 1)
+        return _genome(self._best[place])._replace(weights=weights)
 
     def _run(self, sample: Sample, start: Genome, walk: Walk) -> bool:
         if len(start.nodes) > MAX_NODES or len(start.terms) > MAX_TERMS:
@@ -111,6 +117,7 @@ class Workspace:
         pass_work = sample.table.shape[1] + _ROWS_PER_CALL
         for name in ("penalty", "temperature", "fitted_share", "most_cost"):
             chain[name] = getattr(walk, name)
+        chain["rules"]["prices"]["steps"] = self._prices + walk.doubt * BEND_PRICES
         chain["budget"], chain["passes"], chain["candidates"] = walk.work // pass_work, 0, 0
         is_defined = anneal(chain, self._fits, self._best)
         self.work += int(chain["passes"]) * pass_work

@@ -16,11 +16,13 @@ from lingp.program.builder import Builder
 from lingp.program.program import Program
 from lingp.scoring.losses import Loss, loss_of
 from lingp.scoring.newton import fit_parameters
+from lingp.scoring.prices import price_list, program_cost, rough_length
 from lingp.search.genetic.evolution import Evolution, front_of
 from lingp.search.genetic.kernels.fitness import EXACT
 from lingp.search.genetic.kernels.generations import GENERATIONS, PROGRAMS, WORK, Population
 from lingp.search.genetic.settings import Parameters
 from lingp.search.genetic.snapshot import State, restored, snapshot_of
+from lingp.search.protocol import Find
 from lingp.workers import Workers
 
 _POPULATIONS = 4
@@ -42,7 +44,7 @@ class GeneticSettings(Parameters):
         starts: Sequence[Program],
     ) -> GeneticSearch:
         if len(problem.Y) > 1:
-            several = "more than two classes" if problem.loss == "log" else "several outputs"
+            several = "more than two classes" if loss_of(problem).classifies else "several outputs"
             raise LingpError(f"the genetic search cannot fit {several}; use the anneal search")
         if grammar.custom:
             name = next(iter(grammar.custom))
@@ -86,8 +88,9 @@ class GeneticSearch:
         self._sample, self._loss, self._grammar, self._seed = problem, loss, grammar, seed
         fitting = [start.simplified() for start in starts]
         fitting = [start for start in fitting if 0 < len(start.steps) <= settings.longest]
+        rule = "srm" if selection == "mdl" else selection  # Its fitness is the paper's.
         squares, constants = _as_least_squares(problem, loss), tuple(map(float, constants))
-        self.shared = Evolution(squares, grammar, selection, settings, constants, fitting)
+        self.shared = Evolution(squares, grammar, rule, settings, constants, fitting)
         self._starts = list(map(self.shared.encode, fitting))
         constant = Program((), (loss.best_constant(problem).item(),), (), (0,))
         self._given = [self._with_loss(program) for program in (constant, *starts)]
@@ -148,6 +151,15 @@ class GeneticSearch:
             if loss < rival and self._grammar.admits(program):
                 front[program.size] = program, loss
         return [front[size] for size in sorted(front)]
+
+    def finds(self) -> list[list[Find]]:
+        prices, rows, loss = price_list(len(self._sample.X)), self._sample.rows, self._loss
+        finds, front = [], self.front()
+        for program, error in front:
+            cost = program_cost(program.nodes, program.outputs, prices)
+            share = loss.as_variance(error) / (loss.as_variance(front[0][1]) or 1.0)
+            finds.append(Find(program, cost, rough_length(share, cost, rows)))
+        return [finds]
 
     def _new_run(self, run: int, best: dict[int, tuple[float, np.ndarray]]) -> Population:
         members = [*_undominated(best), *self._starts] if run % 2 else []

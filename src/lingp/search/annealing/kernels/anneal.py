@@ -13,7 +13,8 @@ from lingp.kernels.memory import row_at
 from lingp.kernels.operators import ADD, MUL, NEG
 from lingp.kernels.rng import below, uniform
 from lingp.kernels.tape import Record, values_of
-from lingp.search.annealing.kernels.chain_state import EXACT, MAX_TERMS, copy_genome, total_cost
+from lingp.scoring.cost import EXACT, STEP_PRICE
+from lingp.search.annealing.kernels.chain_state import MAX_TERMS, copy_genome, total_cost
 from lingp.search.annealing.kernels.edits import bend, edit, operand
 from lingp.search.annealing.kernels.graft import graft
 from lingp.search.annealing.kernels.grow import (
@@ -36,14 +37,15 @@ from lingp.search.annealing.kernels.settle import objective, settle
 
 _FITTING_STEPS = 6
 _GRAFT_SHARE = 0.45  # Of the fitted moves.
-_NEUTRAL = 0.05  # A change in log(error) that is worth less cost than this is no change.
+_NEUTRAL = 0.05 * STEP_PRICE  # A change in log(error) that is worth less cost is no change.
 
 
 @kernel
 def anneal(chain: Record, fits: np.ndarray, best: np.ndarray) -> bool:
     """Settle the genome in fits[1] into fits[0], then walk until the budget is spent.
 
-    best[k] keeps the genome of least error whose cost rounds to k. False if the start is undefined.
+    best[k] keeps the genome of least error whose cost is about k steps.
+    False if the start is undefined.
     """
     current, trial = fits[0], fits[1]
     for k in range(len(best)):
@@ -74,7 +76,7 @@ def anneal(chain: Record, fits: np.ndarray, best: np.ndarray) -> bool:
 
 @helper
 def _remember(fit: Record, best: np.ndarray) -> None:
-    holder = best[min(int(fit.cost + 0.5), len(best) - 1)]
+    holder = best[min(int(fit.cost / STEP_PRICE), len(best) - 1)]
     if fit.error < holder.error:
         copy_genome(fit, holder)
         holder.error, holder.cost = fit.error, fit.cost
@@ -121,7 +123,7 @@ def _quick_move(chain: Record, fit: Record, limit: float) -> None:
     place, lowest = -1, limit
     for k in range(min(terms + 1, MAX_TERMS)):
         error = error_with(chain, fit, k, outside, INDEPENDENT * squares)
-        saving = fit.savings[k] - 1.0 if k < terms else -1.0
+        saving = (fit.savings[k] if k < terms else 0.0) - 0.7 * STEP_PRICE
         if error * (1.0 - slope * saving) > ceiling:
             continue
         old = fit.terms[k]

@@ -6,7 +6,7 @@ from lingp.kernels.jit import helper, inlined
 from lingp.kernels.nodes import NODE, compact
 from lingp.kernels.operators import ADD, OPCODES, PARAMETER
 from lingp.kernels.tape import TAPE, Record
-from lingp.scoring.cost import cost_of
+from lingp.scoring.cost import PRICES, cost_of
 
 MAX_NODES = 384
 MAX_TERMS = 48
@@ -15,7 +15,6 @@ MAX_OUTPUTS = 64
 MAX_BASIS = 1 + MAX_TERMS + MAX_PARAMETERS
 MAX_MACRO_NODES = 256
 MENU = 256  # Entries in each table of weighted choices.
-EXACT = 1e-20  # Errors below this share of the target's variance tie.
 
 _GENOME_FIELDS = [
     ("count", np.int64),
@@ -50,7 +49,7 @@ FIT = np.dtype(
 
 RULES = np.dtype(
     [
-        ("prices", np.float64, OPCODES + 1),
+        ("prices", PRICES),
         ("allowed", np.uint8, OPCODES),
         ("forbidden_inside", np.int64, OPCODES),  # Bit masks of opcodes.
         ("max_size", np.int64),
@@ -111,7 +110,7 @@ def copy_genome(source: Record, target: Record) -> None:
 def total_cost(chain: Record, fit: Record) -> float:
     """The terms' cost and their read-out weights'."""
     prices = chain.rules.prices
-    read_out = fit.term_count * (chain.outputs * prices[PARAMETER] + prices[ADD])
+    read_out = fit.term_count * (chain.outputs * prices.leaves[PARAMETER] + prices.steps[0, ADD])
     return (
         fit.surcharge + read_out + cost_of(fit.nodes, fit.count, fit.terms, fit.term_count, prices)
     )

@@ -13,6 +13,7 @@ from lingp.kernels.memory import add_scaled, fill, multiply_into, nth_row, scale
 from lingp.kernels.operators import ADD, DIV, EXP, LOG, MUL, POW, SQRT, SQUARE
 from lingp.kernels.rng import below, uniform
 from lingp.kernels.tape import Record, values_of
+from lingp.scoring.cost import STEP_PRICE
 from lingp.search.annealing.kernels.edits import operand
 from lingp.search.annealing.kernels.grow import (
     chance,
@@ -98,13 +99,13 @@ def _climb(chain: Record, fit: Record, size: int, output: int) -> tuple[int, flo
         squares = weigh(row, values_of(fit.tape, fit.nodes, candidate), 0.0, lever, n)
         outside = project(chain, fit, row, squares, size)
         gain = chain.pulls[output] ** 2 / outside
-        hurdle = best_gain + grows * chain.penalty * (fit.squared_error - best_gain)
+        hurdle = best_gain + grows * STEP_PRICE * chain.penalty * (fit.squared_error - best_gain)
         if not fit.spoiled and outside > 1e-8 * squares and gain > hurdle:
             best, best_weight, best_gain = candidate, chain.pulls[output] / outside, gain
         else:
             fit.count, fit.spoiled = count, False
     chain.candidates += _TRIES
-    return best if best_gain > chain.penalty * fit.squared_error else -1, best_weight
+    return best if best_gain > STEP_PRICE * chain.penalty * fit.squared_error else -1, best_weight
 
 
 @helper

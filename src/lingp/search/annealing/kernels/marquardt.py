@@ -11,7 +11,8 @@ from lingp.kernels.jit import helper
 from lingp.kernels.memory import add_scaled, dot, nth_row, scale_into
 from lingp.kernels.operators import PARAMETER
 from lingp.kernels.tape import Record, clear_adjoints, pull_back, run_nodes
-from lingp.search.annealing.kernels.chain_state import EXACT, MAX_PARAMETERS
+from lingp.scoring.cost import EXACT
+from lingp.search.annealing.kernels.chain_state import MAX_PARAMETERS
 from lingp.search.annealing.kernels.read_out import basis_row, read_out, triangle_row
 
 
@@ -88,7 +89,7 @@ def fit_parameters(chain: Record, fit: Record, steps: int, wanted: float) -> boo
         gain = solve_damped(chain.curvature, chain.gradient, count, 1e-10, chain.factor, chain.step)
         if error - 1.5 * gain > wanted:
             return False
-        if not gain > 0.05 * chain.penalty * error:
+        if not gain > 0.15 * chain.penalty * error:
             break
         for _ in range(4):
             solve_damped(chain.curvature, chain.gradient, count, damping, chain.factor, chain.step)

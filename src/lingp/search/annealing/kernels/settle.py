@@ -5,7 +5,8 @@ import math
 from lingp.kernels.jit import helper, inlined
 from lingp.kernels.operators import ADD, NEG
 from lingp.kernels.tape import Record, run_nodes
-from lingp.search.annealing.kernels.chain_state import EXACT, total_cost
+from lingp.scoring.cost import EXACT, STEP_PRICE
+from lingp.search.annealing.kernels.chain_state import total_cost
 from lingp.search.annealing.kernels.marquardt import fit_parameters
 from lingp.search.annealing.kernels.read_out import (
     find_loners,
@@ -18,9 +19,8 @@ from lingp.search.annealing.kernels.surcharge import surcharge_of
 
 @inlined
 def objective(chain: Record, error: float, cost: float) -> float:
-    return (
-        math.log(max(error, EXACT)) + chain.penalty * cost + 0.5 * max(cost - chain.most_cost, 0.0)
-    )
+    beyond = max(cost - chain.most_cost, 0.0) / STEP_PRICE
+    return math.log(max(error, EXACT)) + chain.penalty * cost + 0.5 * beyond
 
 
 @helper
@@ -32,10 +32,7 @@ def settle(chain: Record, fit: Record, steps: int, limit: float) -> float:
     if not read_out(chain, fit, 0, True):
         return math.inf
     # Spare terms may go afterwards, so allow for some saving.
-    least_cost = total_cost(chain, fit) - 2.0
-    wanted = math.exp(
-        limit - chain.penalty * least_cost - 0.5 * max(least_cost - chain.most_cost, 0.0)
-    )
+    wanted = math.exp(limit - objective(chain, 1.0, total_cost(chain, fit) - 2 * STEP_PRICE))
     if not fit_parameters(chain, fit, steps, wanted):
         return math.inf
     for _ in range(fit.term_count + 1):

@@ -1,0 +1,87 @@
+"""From what a search found to finished formulas, all under one noise model."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lingp.fitting.interruption import Interruption
+from lingp.fitting.selection import rung_after, shortlist
+from lingp.program.builder import Builder
+from lingp.program.formula import Formula
+from lingp.program.program import Program
+from lingp.refine.finished import Finished
+from lingp.refine.finishing import Finisher
+from lingp.refine.shrinkage import shrunk_linear
+from lingp.refine.weighting import with_learned_noise
+from lingp.search.protocol import Search
+from lingp.search.shapes import MOST_ROWS, single_shapes
+from lingp.workers import Workers
+
+_SHAPES_FINISHED = 4
+
+
+def finished_formulas(
+    search: Search,
+    forms: Sequence[Finished],
+    earlier: Sequence[Finished],
+    even: Finisher,
+    n_jobs: int | None,
+    interruption: Interruption,
+) -> list[Finished]:
+    """`even` finishes under the given weights, and the `forms` were fitted so."""
+    fronts, names = search.finds(), even.given.names
+    favourites = [min(front, key=lambda find: find.length).program for front in fronts]
+    pilots = [Formula.from_nodes(*even.scorer.nodes_of(p), names) for p in favourites]
+    finisher = with_learned_noise(even, [*pilots, *(form.formula for form in forms)])
+    lane = -1 if finisher.noise and finisher.noise.power else 0
+    others = [*favourites, *shortlist(fronts[lane], rung_after(search.effort))]
+    if not (interruption.happened or search.finished):
+        others += _best_shapes(finisher, favourites[lane])
+    # Starting with the largest keeps all threads busy to the end; the smallest are done soonest.
+    others.sort(key=lambda program: program.size, reverse=not interruption.happened)
+    formulas = _finish_all(
+        [_constant(finisher), favourites[lane], *others], finisher, n_jobs, interruption
+    )
+    formulas += forms if finisher is even else map(finisher.refit, forms)
+    formulas += map(finisher.refit, earlier)
+    if not (interruption.is_overdue() or search.finished):
+        formulas += filter(None, [shrunk_linear(finisher)])
+    return formulas
+
+
+def _finish_all(
+    programs: list[Program], finisher: Finisher, n_jobs: int | None, interruption: Interruption
+) -> list[Finished]:
+    """What Ctrl-C cuts off stays as found. Of those, only the favourite, second here, is chosen."""
+    favourite, programs = programs[1], list(dict.fromkeys(programs))
+    with Workers(finisher, n_jobs) as workers:
+        done = workers.map_until(Finisher.finish, programs, interruption.is_overdue)
+    formulas, scorer = list(filter(None, done.values())), finisher.scorer
+    for number, program in enumerate(programs):
+        if number not in done and scorer.grammar.admits(program):
+            with np.errstate(all="ignore"):
+                error = scorer.loss.reported(finisher.given, finisher.given.outputs_of(program))
+            rough = Finished(Formula.fixed(program), error, math.inf, math.inf)
+            formulas.append(replace(rough, score=-math.inf) if program == favourite else rough)
+    return formulas
+
+
+def _best_shapes(finisher: Finisher, favourite: Program) -> list[Program]:
+    """A search keeps one formula of each cost, and on a short curve a lucky one hides the true."""
+    scorer, sample = finisher.scorer, finisher.scorer.sample
+    names = sample.names if len(sample.names) == 1 else favourite.variables
+    if len(names) != 1 or len(sample.Y) > 1 or scorer.loss.classifies:
+        return []
+    rows = sample.take(slice(None, None, -(-sample.rows // MOST_ROWS)))
+    x, weights = rows.X[rows.names.index(names[0])], scorer.loss.weights(rows)
+    shapes = single_shapes(scorer.grammar, names[0], x, rows.Y[0], weights)
+    drafts = sorted((scorer.draft(*scorer.nodes_of(p), 25) for p in shapes), key=scorer.length)
+    return [scorer.program(draft.nodes, draft.outputs) for draft in drafts[:_SHAPES_FINISHED]]
+
+
+def _constant(finisher: Finisher) -> Program:
+    builder = Builder()
+    values = finisher.scorer.loss.best_constant(finisher.problem).ravel().tolist()
+    return Program.built(builder, [builder.constant(value) for value in values])

@@ -1,0 +1,57 @@
+"""What a formula pays for claims that its rows do not support: spare bends, and blow-ups nearby."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from lingp.program.evaluator import Evaluator
+from lingp.scoring.prices import BEND_PRICES, doubt
+
+_PROBES = 512
+_BEYOND = 0.5  # How far a probe goes on from a row, as a share of its distance from another.
+_WILDEST = 10.0  # In ranges of the predictions. An undefined value counts as this far out.
+_RISK = 10.0  # Set on real tables with their extreme rows held out.
+
+
+class Caution:
+    """Prices formulas over the columns of `X`, which stand for this many `rows`."""
+
+    def __init__(self, X: np.ndarray, rows: int) -> None:
+        random = np.random.default_rng(0)
+        outer, inner = random.integers(X.shape[1], size=(2, _PROBES))
+        extremes = np.concatenate([X.argmin(axis=1), X.argmax(axis=1)])
+        outer[::2] = np.resize(extremes, _PROBES // 2) if len(X) else 0
+        self._points = np.hstack([X[:, outer], _beyond(X, X[:, outer], X[:, inner])])
+        self._rows = rows
+
+    def price(self, nodes: np.ndarray, outputs: Sequence[int], share: float, cost: float) -> float:
+        """In nats, for live nodes of this `cost` that leave this `share` unexplained."""
+        bends = float(BEND_PRICES[nodes["op"]].sum()) * doubt(share, self._rows)
+        risk = (
+            self._rows * min(share, 1.0) / 2 * math.log1p(_RISK * self._overshoot(nodes, outputs))
+        )
+        # A law may do what it likes beside its data, and a short formula may well be one.
+        return bends + min(risk, cost)
+
+    def _overshoot(self, nodes: np.ndarray, outputs: Sequence[int]) -> float:
+        """The mean square by which predictions at the probes pass where a line could have gone."""
+        values = Evaluator(nodes, outputs, len(self._points))(self._points, 2 * _PROBES)
+        seen, probed = values[:, :_PROBES], values[:, _PROBES:]
+        low, high = seen.min(axis=1, keepdims=True), seen.max(axis=1, keepdims=True)
+        with np.errstate(all="ignore"):
+            outside = np.maximum(probed - high, low - probed) / (high - low + 1e-300) - _BEYOND
+        return float(np.mean(np.nan_to_num(outside, nan=_WILDEST).clip(0, _WILDEST) ** 2))
+
+
+def _beyond(X: np.ndarray, outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
+    """Points past `outer`, seen from `inner`. A column keeps its sign and its wholeness."""
+    points = outer + _BEYOND * (outer - inner)
+    for point, column, near, far in zip(points, X, outer, inner, strict=True):
+        low, high = column.min(), column.max()
+        if low >= 0 or high <= 0:
+            falls = np.abs(near) < np.abs(far)
+            point[falls] = near[falls] * (near[falls] / far[falls]) ** _BEYOND
+        if not (near % 1).any():
+            point[:] = near if high - low <= 1 else point.round()
+    return points

@@ -1,0 +1,23 @@
+"""The losses by name. Each is a noise model: a likelihood, working weights and a spread."""
+
+from lingp.errors import LingpError
+from lingp.problem.rows import Problem
+from lingp.scoring.losses.auto import Auto
+from lingp.scoring.losses.log import Log
+from lingp.scoring.losses.relative import Relative
+from lingp.scoring.losses.robust import Robust
+from lingp.scoring.losses.squared import Squared
+
+Loss = Squared
+LOSSES = {"auto": Auto, "squared": Squared, "relative": Relative, "robust": Robust, "log": Log}
+
+
+def loss_of(problem: Problem) -> Loss:
+    if problem.loss not in LOSSES:
+        raise LingpError(f"loss must be one of {', '.join(LOSSES)}, not {problem.loss!r}")
+    largest = max(problem.Y.max(), -problem.Y.min())
+    if largest > 1e120 or 0 < largest < 1e-120:
+        raise LingpError(
+            f"the target reaches {largest:.3g}; change its unit to bring it within 1e±120"
+        )
+    return LOSSES[problem.loss](problem)

@@ -1,0 +1,139 @@
+"""The curves that every curve fitter knows, with their place and scale read off the data."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from lingp.problem.grammar import Grammar
+from lingp.program.builder import Builder
+from lingp.program.program import Program
+
+MOST_ROWS = 256
+_GUESSES = 48
+_FREQUENCIES_PER_PERIOD = 4
+
+
+class _Guesses(NamedTuple):
+    """Random settings that suit an input; each is an array of `_GUESSES` numbers."""
+
+    place: np.ndarray  # A value of the input, likely one where the residual is large.
+    width: np.ndarray  # From the rows' spacing up to their span.
+    length: np.ndarray  # From a thirtieth of the span up to a few spans, with either sign.
+    exponent: np.ndarray
+
+
+class Shape(NamedTuple):
+    """A formula in the input x and the constants a and b, and those constants from guesses."""
+
+    text: str
+    start: Callable[[_Guesses], tuple[np.ndarray, ...]] | None
+
+
+_SHAPES = (
+    Shape("x**a", lambda g: (g.exponent,)),
+    Shape("exp(x*a)", lambda g: (1 / g.length,)),
+    Shape("1 - exp(x*a)", lambda g: (1 / g.length,)),
+    Shape("x/(x + a)", lambda g: (np.abs(g.length),)),
+    Shape("1/(exp((x + b)*a) + 1)", lambda g: (np.sign(g.length) / g.width, -g.place)),
+    Shape("1/((x*b)**a + 1)", lambda g: (g.exponent, 1 / g.place)),
+    Shape("exp(square(x + b)*a)", lambda g: (-(g.width**-2), -g.place)),
+    Shape("1/(square(x + b) + a)", lambda g: (g.width**2, -g.place)),
+    Shape("sin(x*a + b)", None),  # Its frequency is too sharp to guess.
+)
+
+
+class Curve(NamedTuple):
+    """A shape with constants, and the weights of the other terms and then its own."""
+
+    program: Program
+    constants: dict[str, float]
+    weights: np.ndarray
+
+    def add_to(self, builder: Builder, name: str) -> int:
+        """Add it as a function of the input of this name."""
+        arguments = [
+            builder.variable(name) if slot == "x" else builder.constant(self.constants[slot], True)
+            for slot in self.program.variables
+        ]
+        return builder.include(self.program, arguments)[0]
+
+
+def shapes_in(grammar: Grammar) -> list[Shape]:
+    allowed = set(grammar.operators)
+    programs = ((shape, _program(shape.text)) for shape in _SHAPES)
+    return [
+        s for s, p in programs if {op for op, _ in p.steps} <= allowed and grammar.nests_well(p)
+    ]
+
+
+def best_curve(
+    shape: Shape,
+    x: np.ndarray,
+    terms: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    random: np.random.Generator,
+) -> Curve | None:
+    """The guess that explains most of what the (count, rows) `terms` leave of y."""
+    program, roots = _program(shape.text), np.sqrt(weights)
+    if not (np.ptp(x) > 0 and np.isfinite(terms).all()):
+        return None
+    basis = np.linalg.qr((terms * roots).T)[0]
+    residual = y * roots - basis @ (y * roots @ basis)
+    with np.errstate(all="ignore"):
+        start = shape.start
+        constants = start(_guesses(x, residual, random)) if start else _waves(x, residual * roots)
+        named = dict(zip("ab", constants, strict=False))
+        curves = program.evaluate({"x": x, **{k: v[:, None] for k, v in named.items()}}, 1) * roots
+        squares = np.sum(curves**2, axis=1)
+        outside = squares - np.sum((curves @ basis) ** 2, axis=1)
+        gains = np.where(outside > 1e-9 * squares, (curves @ residual) ** 2 / outside, 0.0)
+    best = int(np.nan_to_num(gains, posinf=0.0).argmax())
+    if not 0 < gains[best] < math.inf or not np.isfinite([v[best] for v in constants]).all():
+        return None
+    size = math.sqrt(squares[best])
+    solution = np.linalg.lstsq(np.vstack([terms * roots, curves[best] / size]).T, y * roots)[0]
+    solution[-1] /= size
+    return Curve(program, {k: float(v[best]) for k, v in named.items()}, solution)
+
+
+def single_shapes(
+    grammar: Grammar, name: str, x: np.ndarray, y: np.ndarray, weights: np.ndarray
+) -> Iterator[Program]:
+    """Each shape as a rough formula for y, with an offset and without."""
+    random = np.random.default_rng(0)
+    for shape in shapes_in(grammar):
+        for offsets in (np.ones((1, len(x))), np.ones((0, len(x)))):
+            if curve := best_curve(shape, x, offsets, y, weights, random):
+                builder = Builder()
+                *offset, factor = map(builder.constant, curve.weights.tolist())
+                total = builder.step("*", factor, curve.add_to(builder, name))
+                yield Program.built(
+                    builder, [builder.step("+", total, *offset) if offset else total]
+                )
+
+
+@cache
+def _program(text: str) -> Program:
+    return Program.parse(text)
+
+
+def _guesses(x: np.ndarray, residual: np.ndarray, random: np.random.Generator) -> _Guesses:
+    span, draws = np.ptp(x), random.random((4, _GUESSES))
+    pulls = np.cumsum(residual**2)
+    place = x[np.minimum(np.searchsorted(pulls, draws[0] * pulls[-1]), len(x) - 1)]
+    length = span * 100 ** draws[2] / 30 * random.choice((-1, 1), _GUESSES)
+    return _Guesses(place, span / (2 * len(x)) ** draws[1], length, 8 * draws[3] - 4)
+
+
+def _waves(x: np.ndarray, residual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The frequencies and phases at the periodogram's highest points, up to Nyquist's limit."""
+    count = _FREQUENCIES_PER_PERIOD * (len(np.unique(x)) - 1) // 2
+    step = 2 * math.pi / _FREQUENCIES_PER_PERIOD / np.ptp(x)
+    turns = np.cumprod(np.broadcast_to(np.exp(-1j * step * x), (count, len(x))), axis=0)
+    amplitudes = turns @ residual
+    highest = np.argsort(-np.abs(amplitudes), kind="stable")[:_FREQUENCIES_PER_PERIOD]
+    return step * (highest + 1), np.angle(amplitudes[highest]) + math.pi / 2
