@@ -53,7 +53,7 @@ def test_the_relative_loss_gives_intervals_that_scale_with_the_prediction(run, w
     y = 3 * x**1.7 * (1 + 0.03 * NOISE)
     write("data.csv", x=x, y=y)
     out = run(FIT, "--loss", "relative", "--out", "m.json").out
-    assert "% (as a share of the prediction)" in out and "relative error is " in out
+    assert "% of the prediction" in out and "relative error is " in out
     delta = load("m.json").certificate.tolerance
     rows = run("predict m.json data.csv --interval").frame()
     np.testing.assert_allclose(rows["y_high"], rows["y"] * (1 + delta))

@@ -66,7 +66,7 @@ def test_final_constants_use_rows_that_lack_only_unused_columns(run, write):
     y = 2.37 * a + 5.21 + 0.1 * NOISE
     write("data.csv", a=a, b=np.where(np.arange(100) < 40, np.nan, b), y=y)
     facts = json.loads(run(FIT, "--folds", 0, "--json", "--out", "m.json").out)
-    assert (facts["rows_searched"], facts["rows_used"]) == (60, 100)
+    assert (facts["rows_searched"], facts["rows_used"]) == (100, 100)
     line = np.polyval(np.polyfit(a, y, 1), a)
     np.testing.assert_allclose(load("m.json").predict({"a": a}), line, atol=0.005)
 

@@ -4,8 +4,8 @@ import pytest
 
 from lingp import SymbolicClassifier, SymbolicRegressor, load
 from lingp.errors import LingpError
+from lingp.fitting.encoded import EncodedRows
 from lingp.fitting.fit import _set_aside
-from lingp.problem.rows import Problem
 from lingp.program.builder import Builder
 from lingp.program.program import Program
 from lingp.search.annealing.genome import Genome
@@ -64,8 +64,7 @@ def test_a_classifier_continues():
 
 
 def test_rows_held_out_for_selection_stay_so_when_rows_are_added():
-    whole = Problem(("a", "b", "c"), X.T, Y[None])
-    before, after = (set(p.Y[0, _set_aside(p, 0)]) for p in (whole.take(slice(160)), whole))
+    before, after = (set(Y[:n][_set_aside(EncodedRows.of(X[:n], Y[:n]), 0)]) for n in (160, 200))
     assert len(before & after) >= 0.85 * len(before)
 
 

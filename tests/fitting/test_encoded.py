@@ -46,7 +46,7 @@ def test_a_formula_gets_every_row_that_is_complete_in_its_own_columns():
         ({"weights": [0, 0, 0, 0]}, "all the weights are zero"),
         ({"weights": [0, 0, 0, 1]}, "at least 2 rows"),
         ({"weights": [1, 1]}, "one weight for each"),
-        ({"loss": "absolute"}, "'squared', 'relative', 'robust'"),
+        ({"loss": "absolute"}, "squared, relative, robust"),
         ({"loss": "relative", "y": [1, 0, 1, 2]}, "Row 1 .* no relative error"),
         ({"loss": "log", "y": ["a"] * 4}, "one class only"),
         ({"loss": "log", "y": ["a", 1, "a", 1]}, "mix numbers and text"),

@@ -1,11 +1,14 @@
 import math
+import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy import stats
+from sklearn import metrics
 
 from lingp import LingpError, Model, Program
-from lingp.model.certificate import assess
+from lingp.model.noise import Noise
 from lingp.tables.encoding import Encoding
 
 X_ONLY = Encoding.numeric("x")
@@ -84,8 +87,46 @@ def test_the_words_name_the_assumption_and_never_round_the_bound_down():
     assert "independent draws from one source" in text and "an average over rows" in text
 
 
+@pytest.mark.parametrize(
+    ("noise", "words"),
+    [
+        (Noise(0.03, 1, floor=0.001), r"within ±5\.\d+% of the prediction\."),
+        (Noise(0.03, 1, floor=10), r"within ±\(5\.\d+% of the prediction \+ 0\.5\d*\)\."),
+        (Noise(0.3, 0.5), r"within ±0\.5\d*\*\|prediction\|\*\*0\.5\."),
+    ],
+)
+def test_the_width_follows_the_noise_and_so_covers_small_and_large_values(noise, words):
+    random, model = np.random.default_rng(0), Model(Program.parse("x"), X_ONLY, noises=(noise,))
+    x = 10 ** random.uniform(0, 3, 22_000)
+    y = random.normal(x, noise.spread(x))
+    certificate = model.certify({"x": x[:2000]}, y[:2000])
+    assert re.search(words, certificate.claim)
+    covered = abs(y - x) <= certificate.widths(x)
+    assert 0.89 < covered[x < 5].mean() < 0.93 and 0.89 < covered[x > 200].mean() < 0.93
+
+
+@pytest.mark.parametrize(("relative", "widths"), [(False, [0.5, 0.5]), (True, [1, 4])])
+def test_a_certificate_without_noises_keeps_its_version_1_meaning(relative, widths):
+    certificate = ZERO.certify({"x": np.ones(30)}, np.full(30, 0.5))
+    assert replace(certificate, noises=(), relative=relative).widths([2, -8]).tolist() == widths
+
+
+def test_a_rare_class_is_scored_beside_guessing():
+    random = np.random.default_rng(0)
+    x = np.exp(random.normal(-3.5, 1, 1000).round(1))
+    y = np.where(random.random(1000) < x / (1 + x), "high", "low")
+    certificate = SIGN.certify({"x": x}, y)
+    scores, high = certificate.class_scores, y == "high"
+    assert scores.log_loss == pytest.approx(metrics.log_loss(high, x / (1 + x)))
+    assert scores.auc == pytest.approx(metrics.roc_auc_score(high, x))
+    assert scores.recalls == pytest.approx(metrics.recall_score(high, x > 1, average=None))
+    assert scores.guessing_error == pytest.approx(high.mean())
+    assert scores.guessing_log_loss == pytest.approx(metrics.log_loss(high, [high.mean()] * 1000))
+    assert all(words in certificate.result for words in ("AUC", "Guessing", "0.0% of 'high'"))
+
+
 def test_ordered_rows_claim_no_confidence():
-    certificate = assess(ZERO, {"x": np.ones(100)}, np.arange(1, 101), basis="ordered")
+    certificate = ZERO.certify({"x": np.ones(100)}, np.arange(1, 101), ordered=True)
     assert certificate.claim == "On the last 100 rows, 90% of predictions were within ±90."
 
 

@@ -13,7 +13,7 @@ def test_description(read):
         "Target: b (the last column; --target picks another)",
         "Inputs: a, k (2 categories)",
         "Left out: id (an identifier)",
-        "Rows: 4, of which the search skips 2 with gaps (1 in a, 1 in b)",
+        "Rows: 4, of which 2 with gaps (1 in a, 1 in b)",
     ]
 
 

@@ -5,12 +5,12 @@ import pytest
 from scipy import stats
 
 from lingp import LingpError, Model, Program
-from lingp.model.provenance import Holdout, row_hashes
+from lingp.problem.dependence import Dependence
+from lingp.problem.splits import Draws, Holdout, row_hashes
 from lingp.tables.encoding import Encoding
 from lingp.tables.roles import Roles
 from lingp.tables.table import as_table
 from lingp.validation.dataset import Dataset
-from lingp.validation.splits import Units
 
 IDENTITY = Model(Program.parse("x"), Encoding.numeric("x"))
 
@@ -23,7 +23,7 @@ def dataset(x, holdout=Holdout(), **others):  # noqa: B008
 @pytest.mark.parametrize(("rows", "aside", "folds"), [(299, 0, 5), (300, 60, 0)])
 def test_a_fifth_is_set_aside_from_300_rows(rows, aside, folds):
     split = dataset(np.arange(rows)).with_test_rows()
-    assert (split.test_rows.sum(), split.training.problem.rows) == (aside, rows - aside)
+    assert (split.test_rows.sum(), split.encoded.problem.rows) == (aside, rows - aside)
     assert split.default_folds(None) == folds
 
 
@@ -38,6 +38,12 @@ def test_equal_inputs_stay_on_one_side_and_count_once():
 
 def test_a_few_settings_of_the_inputs_are_all_kept_for_the_fit():
     assert not dataset(np.arange(1000) % 4).with_test_rows().test_rows.any()
+
+
+@pytest.mark.parametrize("common", range(20))
+def test_one_common_input_does_not_swamp_the_test(common):
+    split = dataset(np.r_[np.full(250, common), np.linspace(0.01, 19.9, 250)]).with_test_rows()
+    assert split.test_rows.sum() == 100
 
 
 def test_the_split_survives_shuffled_and_added_rows():
@@ -57,7 +63,7 @@ def test_the_encoding_never_sees_the_test_rows():
     kinds = np.array(["a", "b"] * 200 + ["late"] * 20, object)
     split = dataset(kinds, Holdout(ordered=True)).with_test_rows()
     assert np.flatnonzero(split.test_rows).tolist() == list(range(336, 420))
-    assert split.training.encoding.names == ("x=b",)
+    assert split.encoded.encoding.names == ("x=b",)
 
 
 def test_the_confidence_holds_for_groups_whose_rows_share_their_error():
@@ -89,14 +95,14 @@ def test_rows_without_target_or_weight_are_on_neither_side():
 def test_folds_keep_units_whole_and_spread_the_classes():
     keys = np.repeat(np.arange(20), 2)
     rare = keys % 4 == 0
-    folds = list(Units(keys, "groups").folds(5, rare))
+    folds = list(Draws(keys, Dependence("g")).folds(5, rare))
     assert (sum(new for _, new in folds) == 1).all()
     for known, new in folds:
         assert not set(keys[known]) & set(keys[new]) and rare[new].sum() == 2
 
 
 def test_ordered_folds_never_learn_from_later_rows():
-    folds = list(Units(np.arange(100), "ordered").folds(5))
+    folds = list(Draws(np.arange(100), Dependence(ordered=True)).folds(5))
     assert [(np.flatnonzero(known)[-1], np.flatnonzero(new)[0]) for known, new in folds] == [
         (last, last + 1) for last in (49, 59, 69, 79, 89)
     ]
@@ -105,7 +111,6 @@ def test_ordered_folds_never_learn_from_later_rows():
 @pytest.mark.parametrize(
     ("holdout", "groups", "share", "message"),
     [
-        (Holdout("g", ordered=True), [1, 2, 3], None, "exclude each other"),
         (Holdout("g"), [1, np.nan, 3], None, "Row 1 .* no group"),
         (Holdout("g"), [1, 1, 1], 0.2, "No rows can be set aside"),
         (Holdout(), [1, 2, 3], 20, "from 0 to under 1"),

@@ -15,6 +15,7 @@ from lingp.cli.options import (
     TablePath,
     check_outputs,
     chosen_model,
+    column_names,
     note,
     testing_option,
     with_option_groups,
@@ -24,19 +25,21 @@ from lingp.errors import LingpError
 lazy from lingp.fitting.fit import Fit, check_forms, fit_models
 lazy from lingp.fitting.interruption import watching_for_ctrl_c
 lazy from lingp.fitting.settings import Settings
-lazy from lingp.model.certificate import check_levels
+lazy from lingp.model.certifying import check_levels
 lazy from lingp.model.front import Front
 lazy from lingp.model.model import Model
-lazy from lingp.model.provenance import Holdout, Provenance
+lazy from lingp.model.provenance import Provenance
 lazy from lingp.model.trends import Trend
 lazy from lingp.report import terminal, terminal_json, terminal_validation
 lazy from lingp.report.page import write_report
 lazy from lingp.report.terminal import ENDINGS
 lazy from lingp.report.terminal_progress import live_progress
+lazy from lingp.scoring.losses import loss_named
 lazy from lingp.tables.options import ReadOptions
 lazy from lingp.tables.reading import read_table
+lazy from lingp.tables.rows import complete_rows
 lazy from lingp.tables.summary import describe
-lazy from lingp.tables.table import Table
+lazy from lingp.tables.table import Table, listed
 lazy from lingp.validation.cross_validation import CrossValidation, cross_validate
 lazy from lingp.validation.dataset import Dataset, reason_to_classify
 
@@ -77,8 +80,8 @@ def fit(
         earlier = chosen_model(search.warm_start, None)
         options = earlier.provenance.reading if reading == Reading() else options
         table = read_table(path, options)
-        dataset = _dataset(table, *inherited(earlier, table, columns, search.loss, claim))
-        dataset = with_earlier_test_rows(earlier, dataset, test_share)
+        dataset = _dataset(table, *inherited(earlier, table, columns, search.loss), claim)
+        dataset = with_earlier_test_rows(earlier, dataset, claim.dependence(), test_share)
     note(*terminal_validation.split_lines(dataset))
 
     with watching_for_ctrl_c() as interruption:
@@ -86,7 +89,7 @@ def fit(
         front = result.front if choice is None else _chosen(result.front, choice)
         certificate = dataset.certificate(front.chosen, claim.coverage, claim.confidence)
         model = front.with_chosen(replace(front.chosen, certificate=certificate)).chosen
-        trends = dataset.trends(model)
+        trends = dataset.trends(model, result.searched)
         try:
             if not as_json:
                 typer.echo(terminal.model_text(model, trends))
@@ -116,31 +119,35 @@ def _dataset(table: Table, columns: Columns, loss: str | None, claim: Claim) -> 
     classify = reason is not None if columns.classify is None else columns.classify
     if classify and loss is not None:
         raise LingpError("--loss is for numbers, but the target is classes. Drop it, or --regress.")
-    if not classify and (columns.balance or loss == "log"):
-        option = "--balance" if columns.balance else "The log loss"
+    if not classify and (columns.balance or (loss and loss_named(loss).classifies)):
+        option = "--balance" if columns.balance else f"The {loss} loss"
         raise LingpError(f"{option} is for classes. Add --classify if the target holds those.")
-    note(*describe(table, roles))
-    if classify and columns.classify is None:
-        other = "; --regress fits it as a number" if reason == "has two values" else ""
-        note(f"Classifying, as the target {reason}{other}.")
-    return Dataset(
+    dataset = Dataset(
         table.renamed(table.columns),  # The names that stand in for a header are now its own.
         roles,
         "log" if classify else loss or "auto",
         columns.weights,
         "balanced" if columns.balance else None,
-        Holdout(claim.group, claim.ordered),
-    )
+    ).with_dependence(claim.dependence(), column_names(columns.columns, table.columns))
+    note(*describe(table, dataset.roles))
+    if classify and columns.classify is None:
+        other = "; --regress fits it as a number" if reason == "has two values" else ""
+        note(f"Classifying, as the target {reason}{other}.")
+    return dataset
 
 
 def _search(
     dataset: Dataset, settings: Settings, options: ReadOptions, earlier: Model | None
 ) -> Fit:
-    training = dataset.training
-    check_forms(settings, dataset.table.columns, training)
+    check_forms(settings, dataset.table.columns, dataset.encoded)
     provenance = Provenance(options, dataset.holdout, dataset.weights)
     with live_progress("Searching") as on_progress:
-        result = fit_models(training, settings, on_progress, provenance, earlier)
+        result = fit_models(dataset.encoded, settings, on_progress, provenance, earlier)
+    if len(names := result.searched.names) < len(dataset.encoded.data.names):
+        note(
+            f"Short searches found no use for the other inputs with gaps, so the search had the "
+            f"{result.searched.rows:,} rows that are complete in {listed(names)}."
+        )
     note(f"Tried {result.candidates:,} formulas{ENDINGS[result.stopped]}.", "")
     return result
 
@@ -172,6 +179,7 @@ def _write_report(
     validation: CrossValidation | None,
     trends: list[Trend],
 ) -> None:
-    table = dataset.table.take(dataset.training_rows & dataset.complete)
+    used = {column for model in front for column in model.columns}
+    table = dataset.table.take(dataset.training_rows & complete_rows(dataset.table, used))
     write_report(path, front, table, table.select(dataset.roles.targets), validation, trends)
     note(f"Wrote the report to {path}")

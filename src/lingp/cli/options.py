@@ -14,6 +14,7 @@ from lingp.errors import LingpError
 from lingp.tables.options import ReadOptions
 lazy from lingp.model.atomic import check_writable
 lazy from lingp.model.model import Model, load
+lazy from lingp.problem.dependence import Dependence
 
 
 def panel(title: str) -> Callable[..., Any]:
@@ -90,6 +91,15 @@ class Claim:
     ordered: Annotated[
         bool, testing_option("The rows are in order of time.", None, "--ordered")
     ] = False
+    independent: Annotated[
+        bool,
+        testing_option(
+            "No row depends on another, whatever the table shows.", None, "--independent"
+        ),
+    ] = False
+
+    def dependence(self) -> Dependence:
+        return Dependence(self.group, self.ordered, self.independent)
 
 
 def column_names(given: Iterable[str] | None, columns: Collection[str]) -> list[str]:

@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 from lingp.cli.fit_options import Columns
-from lingp.cli.options import Claim, column_names
+from lingp.cli.options import column_names, note
 from lingp.errors import LingpError
+lazy from lingp.model.certifying import holds_witnesses, unseen_rows
 lazy from lingp.model.model import Model
+lazy from lingp.problem.dependence import Dependence
 lazy from lingp.tables.table import Table
 lazy from lingp.validation.dataset import Dataset
 
@@ -13,10 +15,10 @@ _WHY = "rows that the earlier fit has seen would become test rows"
 
 
 def inherited(
-    earlier: Model, table: Table, columns: Columns, loss: str | None, claim: Claim
-) -> tuple[Columns, str | None, Claim]:
+    earlier: Model, table: Table, columns: Columns, loss: str | None
+) -> tuple[Columns, str | None]:
     """The options, with the earlier fit's in place of those that were not given."""
-    encoding, holdout = earlier.encoding, earlier.provenance.holdout
+    encoding = earlier.encoding
     dropped = column_names(columns.drop, table.columns)
     categories = [
         name for name, levels in zip(encoding.columns, encoding.levels, strict=True) if levels
@@ -29,21 +31,48 @@ def inherited(
         weights=columns.weights or earlier.provenance.weights,
         classify=earlier.classes is not None if columns.classify is None else columns.classify,
     )
-    if claim.group is None and not claim.ordered:
-        claim = replace(claim, group=holdout.group, ordered=holdout.ordered)
-    return columns, loss or (None if earlier.classes else earlier.loss), claim
+    return columns, loss or (None if earlier.classes else earlier.loss)
 
 
-def with_earlier_test_rows(earlier: Model, dataset: Dataset, share: float | None) -> Dataset:
+def with_earlier_test_rows(
+    earlier: Model, dataset: Dataset, stated: Dependence, share: float | None
+) -> Dataset:
     """Every row stays on its side of the earlier split, unless `share` gives testing up."""
     holdout = earlier.provenance.holdout
     if share:
         raise LingpError(f"With --warm-start, --test-share can only be 0: {_WHY}.")
+    is_other = stated.known and stated != Dependence(
+        holdout.group, holdout.ordered, holdout.independent
+    )
+    untested = replace(dataset, holdout=replace(holdout, cut=None, kept=()))
     if share == 0 or holdout.cut is None:
-        return dataset
-    is_by_inputs = holdout.group is None and not holdout.ordered
-    if replace(holdout, cut=None) != dataset.holdout or (
-        is_by_inputs and set(dataset.roles.inputs) != set(earlier.encoding.columns)
+        return untested if holdout.known and not is_other else dataset
+    if is_other or not (
+        holdout.known or set(dataset.roles.inputs) == set(earlier.encoding.columns)
     ):
         raise LingpError(f"With other inputs, --group or --ordered, {_WHY}. Add --test-share 0.")
-    return replace(dataset, holdout=holdout)
+    dataset = replace(dataset, holdout=holdout)
+    targets = dataset.table.select(dataset.roles.targets)
+    unseen = unseen_rows(earlier, dataset.table, targets, dataset.test_rows)
+    if unseen.any() and not _has_moved(earlier, dataset):
+        return replace(dataset, spent=~unseen)
+    note(
+        "No rows are set aside: the earlier fit's rows have changed, so they cannot be kept out "
+        "of a test. `lingp certify` tests the model on new rows."
+    )
+    return untested
+
+
+def _has_moved(earlier: Model, dataset: Dataset) -> bool:
+    """A row's side follows from its inputs, so rounding or correcting them may change it."""
+    if dataset.holdout.known:
+        return False
+    if not earlier.provenance.seen:
+        return not holds_witnesses(
+            earlier, dataset.table, dataset.table.select(dataset.roles.targets)
+        )
+    seen, draws = earlier.provenance.seen[-1], dataset.draws
+    # Rows that are gone were merely deleted, unless unknown ones have come.
+    return (
+        seen.misses_draws(draws) and not seen.shares_draw(draws.take(dataset.training_rows)).all()
+    )

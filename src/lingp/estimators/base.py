@@ -57,11 +57,11 @@ class SymbolicEstimator(BaseEstimator):
         return self
 
     def certify(
-        self, X: Any, y: Any, coverage: float = 0.9, confidence: float = 0.95
+        self, X: Any, y: Any, coverage: float = 0.9, confidence: float = 0.95, **dependence: Any
     ) -> Certificate:
-        """Bound the error on future rows, from independent rows that the fit never saw."""
+        """Bound the error on future rows, from rows that the fit never saw, as `Model.certify`."""
         inputs = self._new_inputs(X)
-        return self.model_.certify(inputs, y, coverage, confidence)
+        return self.model_.certify(inputs, y, coverage, confidence, **dependence)
 
     def __sklearn_clone__(self) -> Self:
         """Clones share the Dask client, which cannot be copied."""

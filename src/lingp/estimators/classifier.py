@@ -52,7 +52,16 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
     ) -> None:
         self._keep(locals())
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        ordered: bool = False,
+        independent: bool = False,
+    ) -> Self:
         """Search. Labels may be numbers or text, and come back as they were given."""
         inputs = self._training_inputs(X, y)
         labels = column_or_1d(y, warn=True)
@@ -60,7 +69,12 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
         observed_labels(target, len(inputs))  # Its message about a gap names the row.
         check_classification_targets(labels)
         training = EncodedRows.of(
-            inputs, target, sample_weight, loss="log", class_weight=self.class_weight
+            inputs,
+            target,
+            sample_weight,
+            loss="log",
+            class_weight=self.class_weight,
+            stated=(groups, ordered, independent),
         )
         self._fit(training)
         self.classes_ = np.asarray(training.labels, labels.dtype)

@@ -68,12 +68,27 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
     ) -> None:
         self._keep(locals())
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        ordered: bool = False,
+        independent: bool = False,
+    ) -> Self:
         """Search. A frame's column names appear in the formula, and its text becomes indicators."""
         if self.loss == "log":
             raise LingpError("the log loss is for classes: use SymbolicClassifier")
         return self._fit(
-            EncodedRows.of(self._training_inputs(X, y), y, sample_weight, loss=self.loss)
+            EncodedRows.of(
+                self._training_inputs(X, y),
+                y,
+                sample_weight,
+                loss=self.loss,
+                stated=(groups, ordered, independent),
+            )
         )
 
     def predict(self, X: Any) -> np.ndarray:

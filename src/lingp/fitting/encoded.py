@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from lingp.errors import LingpError
-from lingp.model.observed import observed_labels, observed_values, row_values, target_table
+from lingp.model.observed import observed_labels, observed_values, target_table
 from lingp.model.predictor import Label
-from lingp.model.provenance import witnesses_of
+from lingp.problem.dependence import find_dependence
 from lingp.problem.rows import Problem
-from lingp.scoring.losses import LOSSES
+from lingp.problem.splits import Draws, stated_in_python
+from lingp.scoring.losses import loss_named
 from lingp.tables.cells import numbers
 from lingp.tables.encoding import Encoding
 from lingp.tables.table import Table, as_table, listed
 
-REGRESSION_LOSSES = tuple(name for name, loss in LOSSES.items() if not loss.classifies)
 MAX_INPUTS = 10_000
 MAX_CLASSES = 64
 _WEIGHT_BITS = 30
@@ -33,7 +33,8 @@ class EncodedRows:
     encoding: Encoding
     targets: tuple[str, ...]
     labels: np.ndarray | None  # A classifier's classes, sorted, in the user's own type.
-    witnesses: tuple[int, ...]
+    draws: Draws
+    searched: tuple[str, ...] | None = None  # The search's inputs, if gaps rule others out.
 
     @classmethod
     def of(
@@ -45,26 +46,36 @@ class EncodedRows:
         loss: str = "auto",
         class_weight: ClassWeight = None,
         encoding: Encoding | None = None,
+        draws: Draws | None = None,
+        stated: tuple[Any, bool, bool] = (None, False, False),
     ) -> EncodedRows:
-        """Check and encode. The loss "log" classifies. Rows of weight 0 are dropped first."""
+        """Check and encode. Rows of weight 0 are dropped first.
+
+        Without `draws`, they follow from the `stated` groups, order or independence, or from `X`.
+        """
         inputs = as_table(X)
         targets = target_table(y, len(inputs))
         weights = checked_weights(weights, len(inputs))
+        if draws is None:
+            table, dependence = stated_in_python(inputs, *stated)
+            dependence = find_dependence(table, inputs.columns, targets, dependence)
+            draws = Draws.of(table, dependence, inputs.columns)
         if class_weight is not None:
             weights = weights * _class_weights(class_weight, *_classes_in(targets), weights)
         if not weights.all():
             kept = weights > 0
             inputs, targets, weights = inputs.take(kept), targets.take(kept), weights[kept]
+            draws = draws.take(kept)
         if len(inputs) < 2:
             raise LingpError(f"a fit needs at least 2 rows, not {len(inputs)} sample(s)")
         if len(inputs.columns) > MAX_INPUTS:
             raise LingpError(f"a fit takes at most {MAX_INPUTS:,} columns; drop some")
         weights = _normalised(weights)
         encoding = encoding or Encoding.learn(inputs)
-        labels, Y = _indicators(targets) if loss == "log" else (None, _outputs(targets, loss))
+        classifies = loss_named(loss).classifies
+        labels, Y = _indicators(targets) if classifies else (None, _outputs(targets, loss))
         data = Problem(encoding.names, encoding.encode(inputs), Y, weights, loss)
-        witnesses = witnesses_of(row_values(encoding.match(inputs), encoding.columns, targets))
-        return cls(data, encoding, targets.columns, labels, witnesses)
+        return cls(data, encoding, targets.columns, labels, draws)
 
     @property
     def classes(self) -> tuple[Label, ...] | None:
@@ -74,10 +85,20 @@ class EncodedRows:
     @cached_property
     def problem(self) -> Problem:
         """The rows without gaps, for the search."""
-        problem = self.complete_in(self.data.names)
+        problem = self.complete_in(self.searched or self.data.names)
         if problem.rows < 2:
             raise LingpError("fewer than 2 training rows are free of gaps")
         return problem
+
+    @property
+    def searched_draws(self) -> Draws:
+        inputs = self.data.X[np.isin(self.data.names, self.problem.names)]
+        return self.draws.take(~np.isnan(inputs).any(axis=0))
+
+    def filled(self, X: np.ndarray) -> np.ndarray:
+        """(inputs, rows) values, with each input's mean in these rows in place of a gap."""
+        means = np.ma.masked_invalid(self.data.X).mean(axis=1).filled(0)
+        return np.where(np.isnan(X), means[:, None], X)
 
     def complete_in(self, names: Sequence[str]) -> Problem:
         """The problem with only these inputs, on the rows where none of them has a gap."""
@@ -115,10 +136,8 @@ def _normalised(weights: np.ndarray) -> np.ndarray | None:
 
 
 def _outputs(targets: Table, loss: str) -> np.ndarray:
-    if loss not in REGRESSION_LOSSES:
-        raise LingpError(f"loss must be one of {listed(REGRESSION_LOSSES)}, not {loss!r}")
     Y = observed_values(targets, len(targets))
-    if loss == "relative" and not Y.all():
+    if loss_named(loss).divides_by_target and not Y.all():
         place = targets.place(int((Y == 0).any(axis=0).argmax()))
         raise LingpError(f"{place}: the target is 0, so it has no relative error. Change the loss.")
     return Y

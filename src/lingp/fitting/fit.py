@@ -1,6 +1,7 @@
 """From training rows to a front of finished models."""
 
 import math
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,7 @@ from lingp.errors import LingpError
 from lingp.fitting.compiling import compile_notice
 from lingp.fitting.continuing import formulas_to_continue
 from lingp.fitting.encoded import EncodedRows
+from lingp.fitting.gaps import without_costly_inputs
 from lingp.fitting.interruption import watching_for_ctrl_c
 from lingp.fitting.models import model_of
 from lingp.fitting.outcome import Progress
@@ -17,9 +19,11 @@ from lingp.fitting.pipeline import find_formulas
 from lingp.fitting.settings import Settings
 from lingp.model.front import Front
 from lingp.model.model import Model
-from lingp.model.provenance import Provenance, row_hashes
+from lingp.model.provenance import Provenance
+from lingp.model.seen import SeenRows
 from lingp.problem.grammar import Grammar
 from lingp.problem.rows import Problem
+from lingp.problem.splits import Holdout
 from lingp.program.program import Program
 from lingp.refine.finished import Finished
 from lingp.refine.finishing import Finisher
@@ -27,16 +31,20 @@ from lingp.refine.weighting import with_learned_noise
 
 OnProgress = Callable[[Progress], None] | None
 
+_FEWEST_TO_SET_ASIDE, _SET_ASIDE = 8, 0.25
+_MOST_FITS_REMEMBERED = 8  # Each adds up to about 50 kB to a model file.
+
 
 @dataclass(frozen=True)
 class Fit:
     front: Front[Model]
     stopped: str  # As in `Outcome`.
     candidates: int
+    searched: Problem
 
 
 def fit_models(
-    training: EncodedRows,
+    rows: EncodedRows,
     settings: Settings,
     on_progress: OnProgress = None,
     provenance: Provenance | None = None,
@@ -46,27 +54,24 @@ def fit_models(
 
     The search goes on from the front of an `earlier` model.
     """
-    check_forms(settings, [*training.encoding.columns, *training.targets], training)
-    kept, searches = [], 0
-    if earlier is not None:
-        kept = formulas_to_continue(earlier, training)
-        searches = max(earlier.provenance.searches, 1)
-    provenance = replace(provenance or Provenance(), witnesses=training.witnesses)
-    provenance = replace(provenance, searches=searches + 1)
-    held = _set_aside(training.problem, settings.seed) if settings.selection == "holdout" else None
+    check_forms(settings, [*rows.encoding.columns, *rows.targets], rows)
     with compile_notice(), watching_for_ctrl_c() as interruption:
-        outcome = find_formulas(training.problem, settings, on_progress, kept, searches, held)
-        models = [
-            model_of(*_refitted(formula, training), training, provenance)
-            for formula in outcome.front
-        ]
+        rows, settings = _past_gaps(rows, settings, earlier)
+        kept = formulas_to_continue(earlier, rows) if earlier else []
+        searches = max(earlier.provenance.searches, 1) if earlier else 0
+        held = _set_aside(rows, settings.seed) if settings.selection == "holdout" else None
+        outcome = find_formulas(rows.problem, settings, on_progress, kept, searches, held)
+        provenance = provenance or Provenance(holdout=Holdout(**vars(rows.draws.dependence)))
+        provenance = replace(provenance, searches=searches + 1)
+        models = [model_of(*_refitted(found, rows), rows, provenance) for found in outcome.front]
+        front = _remembering(rows, earlier, Front(models, int(outcome.chosen)))
         stopped = "interrupted" if interruption.happened else outcome.stopped
-        return Fit(Front(models, int(outcome.chosen)), stopped, outcome.candidates)
+        return Fit(front, stopped, outcome.candidates, rows.problem)
 
 
-def check_forms(settings: Settings, columns: Iterable[str], training: EncodedRows) -> None:
+def check_forms(settings: Settings, columns: Iterable[str], rows: EncodedRows) -> None:
     """A form that names a column which is no input would have it fitted as a constant."""
-    others = set(columns) - set(training.problem.names)
+    others = set(columns) - set(rows.data.names)
     for form in settings.forms:
         for name in Program.parse(form, settings.grammar.custom).variables:
             if name in others:
@@ -84,25 +89,49 @@ def progress_text(progress: Progress) -> str:
     return text
 
 
-def _refitted(formula: Finished, training: EncodedRows) -> tuple[Finished, Problem]:
+def _refitted(formula: Finished, rows: EncodedRows) -> tuple[Finished, Problem]:
     """The formula's final constants, and the rows that they come from."""
-    if training.problem.rows < training.data.rows:
-        wider = training.complete_in(formula.program.variables)
+    if rows.problem.rows < rows.data.rows:
+        wider = rows.complete_in(formula.program.variables)
         # A formula that is undefined on one of the further rows keeps the search's constants.
-        if (
-            wider.rows > training.problem.rows
-            and np.isfinite(wider.outputs_of(formula.program)).all()
-        ):
+        if wider.rows > rows.problem.rows and np.isfinite(wider.outputs_of(formula.program)).all():
             even = Finisher(wider, Grammar())
             refitted = with_learned_noise(even, [formula.formula]).refit(formula)
             if math.isfinite(refitted.error):
                 return replace(refitted, length=formula.length, score=formula.score), wider
-    return formula, training.problem
+    return formula, rows.problem
 
 
-def _set_aside(problem: Problem, seed: int) -> np.ndarray:
-    """By the rows' hashes, so that most stay on their side when a continued fit has more rows."""
-    if problem.rows < 8:
-        raise LingpError(f"hold-out selection needs at least 8 rows, and there are {problem.rows}")
-    keys = row_hashes([np.full(problem.rows, float(seed)), *problem.X, *problem.Y], problem.rows)
-    return np.isin(np.arange(problem.rows), np.argsort(keys, kind="stable")[: problem.rows // 4])
+def _past_gaps(
+    rows: EncodedRows, settings: Settings, earlier: Model | None
+) -> tuple[EncodedRows, Settings]:
+    """The inputs to search on, and what finding them has left of the time."""
+    began, given = time.monotonic(), [*settings.forms, *settings.start]
+    programs = [Program.parse(text, settings.grammar.custom) for text in given]
+    programs += [earlier.program] if earlier else []
+    rows = without_costly_inputs(rows, settings, {n for p in programs for n in p.variables})
+    if rows.searched is None or (limit := settings.max_time) is None:
+        return rows, settings
+    return rows, replace(settings, max_time=max(limit / 2, limit - (time.monotonic() - began)))
+
+
+def _remembering(rows: EncodedRows, earlier: Model | None, front: Front[Model]) -> Front[Model]:
+    """The front, whose models know the rows of this fit and of the earlier ones."""
+    formulas = [model.program.variables for model in (front.chosen, *front)]
+    seen = SeenRows.of(rows.data, rows.draws, formulas, front.chosen.residual_spread)
+    before = earlier.provenance if earlier else Provenance()
+    others = [other for other in before.seen if other.sketches[0] != seen.sketches[0]]
+    remembered = (*others, seen)[-_MOST_FITS_REMEMBERED:]
+    provenance = replace(front.chosen.provenance, seen=remembered, witnesses=before.witnesses)
+    return Front([replace(model, provenance=provenance) for model in front], front.chosen_index)
+
+
+def _set_aside(rows: EncodedRows, seed: int) -> np.ndarray:
+    """By the rows' keys, so that most stay on their side when a continued fit has more rows."""
+    draws = rows.searched_draws
+    if (count := len(draws.keys)) < _FEWEST_TO_SET_ASIDE:
+        raise LingpError(f"hold-out selection needs at least 8 rows, and there are {count}")
+    if draws.basis == "inputs" and draws.count < _FEWEST_TO_SET_ASIDE:
+        draws = draws.single()  # The search cannot spare one of so few settings.
+    draws = draws.reshuffled(seed)
+    return draws.holdout(_SET_ASIDE).tests(draws.keys)

@@ -1,25 +1,20 @@
-"""What rows that a fit never saw can promise about its error on future rows."""
+"""What rows that a fit never saw can promise about its error on future rows, and its words."""
 
 import math
-from bisect import bisect_left
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context, Decimal
-from numbers import Real
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
-lazy from scipy.special import bdtrc, betaincinv
 
 from lingp.errors import LingpError
-from lingp.model.goodness import errors_text, goodness, per_target
-from lingp.model.observed import observed_classes, observed_values, row_values, target_table
-from lingp.model.outputs import class_indices, defined_rows
-from lingp.model.provenance import holds_training_rows
-lazy from lingp.model.model import Model
+from lingp.model.class_scores import ClassScores
+from lingp.model.goodness import errors_text, per_target
+from lingp.model.noise import Noise
+from lingp.problem.splits import Basis
 
-# What counts as one independent draw: a row, a set of rows with equal inputs, or a group.
-# Ordered rows are not independent at all.
-Basis = Literal["rows", "inputs", "groups", "ordered"]
+PROPORTIONAL = Noise(1.0, power=1.0)
+EVEN = Noise(1.0)
 
 _UNITS = {"rows": "rows", "inputs": "rows with different inputs", "groups": "groups"}
 _ASSUMPTIONS = {
@@ -55,13 +50,31 @@ class Certificate:
     tolerances: tuple[float, ...] = ()  # One per target; empty for a classifier.
     error_bound: float | None = None  # A classifier's highest error rate.
     relative: bool = False  # Whether the tolerances are shares of the prediction.
+    noises: tuple[Noise, ...] = ()  # Of scale 1: a tolerance is a multiple of its noise's spread.
+    class_scores: ClassScores | None = None
+    inferred: str = ""  # How the rows depend on each other, if the table rather than the user said.
 
     @property
     def tolerance(self) -> Any:
-        """The ±δ that holds `coverage` of predictions; a tuple for several targets."""
+        """δ, which `widths` turns into a ± for each prediction; a tuple for several targets."""
         if not self.tolerances:
             return None
         return self.tolerances[0] if len(self.tolerances) == 1 else self.tolerances
+
+    def widths(self, predictions: Any) -> np.ndarray:
+        """The ± that holds `coverage` of new rows, in the shape of these predictions."""
+        if not self.tolerances:
+            raise LingpError("a classifier's certificate bounds its error rate, and has no widths")
+        values = np.asarray(predictions, float)
+        columns = np.where(np.isfinite(values), values, np.nan).reshape(-1, len(self.targets)).T
+        each = zip(self.tolerances, self._noises, columns, strict=True)
+        widths = [delta * noise.shape(column) for delta, noise, column in each]
+        return np.column_stack(widths).reshape(values.shape)
+
+    @property
+    def _noises(self) -> tuple[Noise, ...]:
+        """Version 1 files tell only whether the bound is relative."""
+        return self.noises or (PROPORTIONAL if self.relative else EVEN,) * len(self.targets)
 
     @property
     def assumption(self) -> str:
@@ -72,6 +85,9 @@ class Certificate:
         """The error measured on the test rows."""
         figures = errors_text(self.test_errors, self.test_r2, self.targets)
         misses = f" The formula is undefined on {self.undefined:,}; they count as misses."
+        if scores := self.class_scores:
+            figures += f", {scores.summary}. Guessing has {scores.guessing}"
+            figures += f". Recall: {scores.recall}"
         return f"On {self.rows:,} test rows: {figures}.{misses if self.undefined else ''}"
 
     @property
@@ -90,8 +106,7 @@ class Certificate:
             return f"{sure}, the error rate is at most {_rounded_up(100 * self.error_bound)}%."
         if not all(map(math.isfinite, self.tolerances)):
             return f"No certificate: too many predictions are undefined to cover {share} of them."
-        scale, unit = (100, "% (as a share of the prediction)") if self.relative else (1, "")
-        bounds = [f"±{_rounded_up(scale * delta)}{unit}" for delta in self.tolerances]
+        bounds = list(map(_bound_text, self.tolerances, self._noises, strict=True))
         within = per_target(bounds, self.targets)
         if self.basis == "ordered":
             return f"On the last {self.rows:,} rows, {share} of predictions were within {within}."
@@ -100,122 +115,38 @@ class Certificate:
     def sufficient(self) -> Certificate:
         """This certificate, or an error that says how many rows it would take."""
         if self.draws < self.draws_needed:
-            raise LingpError(self.claim)
+            raise LingpError(f"{self.claim} {self.inferred}".strip())
         return self
 
-    def describes(self, model: Model) -> bool:
-        """Whether the figures are of the kind and number that this model's would be."""
+    def describes(self, targets: tuple[str, ...], classifies: bool) -> bool:
+        """Whether the figures are of the kind and number that such a model's would be."""
         counts = {len(self.test_r2), len(self.tolerances)}
         return (
-            self.targets == model.targets
+            self.targets == targets
             and len(self.test_errors) == len(self.targets)
-            and counts == {0 if model.classes else len(self.targets)}
-            and (self.error_bound is None) == (model.classes is None)
+            and counts == {0 if classifies else len(self.targets)}
+            and len(self.noises) in (0, len(self.tolerances))
+            and (self.error_bound is None) != classifies
             and (self.basis != "ordered" or self.draws >= self.draws_needed)
         )
 
     def __str__(self) -> str:
         holds = self.draws >= self.draws_needed
-        return "\n".join([self.result, self.claim, *([self.assumption] if holds else [])])
+        lines = self.result, self.claim, self.assumption if holds else "", self.inferred
+        return "\n".join(filter(None, lines))
 
 
-def certify(model: Model, X: Any, y: Any, coverage: float, confidence: float) -> Certificate:
-    """The certificate from independent new rows; too few of them are an error."""
-    refuse_training_rows(model, X, y)
-    return assess(model, X, y, coverage, confidence).sufficient()
-
-
-def refuse_training_rows(model: Model, X: Any, y: Any) -> None:
-    """The rows that a model was fitted on would flatter it."""
-    inputs = model.encoding.match(X, model.program.variables)
-    if set(model.encoding.columns) <= set(inputs.columns):
-        values = row_values(inputs, model.encoding.columns, target_table(y, len(inputs)))
-        if holds_training_rows(values, model.provenance.witnesses):
-            raise LingpError(
-                "These rows include the ones that the model was fitted on. "
-                "A certificate needs rows that the fit never saw."
-            )
-
-
-def assess(
-    model: Model,
-    X: Any,
-    y: Any,
-    coverage: float = 0.9,
-    confidence: float = 0.95,
-    basis: Basis = "rows",
-    drawn: np.ndarray | slice = slice(None),
-) -> Certificate:
-    """Measure the error on all rows, and bound it from the `drawn` ones, which are independent."""
-    check_levels(coverage, confidence)
-    outputs = model.outputs(X)
-    defined = defined_rows(outputs)
-    if len(outputs) == 0:
-        raise LingpError("there are no test rows")
-    figures: dict[str, Any]
-    if model.classes is None:
-        observed = observed_values(y, len(outputs), model.targets).T
-        relative, misses = model.loss == "relative", abs(outputs - observed)
-        if relative:  # One ±δ for values of all sizes would say nothing about the small ones.
-            with np.errstate(all="ignore"):
-                misses = np.where(misses == 0, 0, misses / abs(outputs))
-        misses = np.where(defined[:, None], misses, np.inf)[drawn]
-        # The targets share the risk, so that their bounds hold together.
-        risk = (1 - confidence) / len(model.targets)
-        rmse, r2 = goodness(observed[defined], outputs[defined])
-        figures = {
-            "draws_needed": 1 if basis == "ordered" else draws_needed(coverage, risk),
-            "test_errors": rmse,
-            "test_r2": r2,
-            "relative": relative,
-            "tolerances": tuple(_tolerance(row, coverage, risk, basis) for row in misses.T),
-        }
+def _bound_text(delta: float, noise: Noise) -> str:
+    """A sum stands for the root of squares in the noise's shape, which it never falls below."""
+    if noise.power == 0:
+        return f"±{_rounded_up(delta)}"
+    if noise.power == 1:
+        growing = f"{_rounded_up(100 * delta)}% of the prediction"
     else:
-        predicted = class_indices(outputs)
-        wrong = (predicted != observed_classes(y, len(outputs), model.classes)) | ~defined
-        misses = wrong[drawn]
-        figures = {
-            "draws_needed": 1,
-            "test_errors": (float(wrong.mean()),),
-            "error_bound": _error_bound(misses, confidence, basis),
-        }
-    return Certificate(
-        basis,
-        float(coverage),
-        float(confidence),
-        rows=len(outputs),
-        draws=len(misses),
-        undefined=int((~defined).sum()),
-        targets=model.targets,
-        **figures,
-    )
-
-
-def check_levels(coverage: float, confidence: float) -> None:
-    for name, value in {"coverage": coverage, "confidence": confidence}.items():
-        if not isinstance(value, Real) or not 0 < value < 1:
-            raise LingpError(f"{name} must be between 0 and 1, such as 0.9, not {value!r}")
-
-
-def draws_needed(coverage: float, risk: float) -> int:
-    """The least n with coverageⁿ ≤ risk: then the largest of n errors is a valid tolerance."""
-    return max(1, math.ceil(math.log(risk) / math.log(coverage)))
-
-
-def _tolerance(misses: np.ndarray, coverage: float, risk: float, basis: Basis) -> float:
-    """The k-th smallest miss, for the least k with P(Binomial(n, coverage) ≥ k) ≤ risk (Wilks)."""
-    if basis == "ordered":
-        return float(np.quantile(misses, coverage, method="inverted_cdf"))
-    count = len(misses)
-    rank = bisect_left(range(count), True, key=lambda k: bdtrc(k, count, coverage) <= risk)
-    return float(np.partition(misses, rank)[rank]) if rank < count else math.inf
-
-
-def _error_bound(wrong: np.ndarray, confidence: float, basis: Basis) -> float:
-    """Clopper and Pearson's one-sided bound."""
-    if basis == "ordered" or wrong.all():
-        return float(wrong.mean())
-    return float(betaincinv(wrong.sum() + 1, (~wrong).sum(), confidence))
+        growing = f"{_rounded_up(delta)}*|prediction|**{noise.power:g}"
+    if noise.floor == 0:
+        return f"±{growing}"
+    return f"±({growing} + {_rounded_up(delta * noise.floor**noise.power)})"
 
 
 def _percent(share: float) -> str:

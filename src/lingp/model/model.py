@@ -6,7 +6,8 @@ from os import PathLike
 from typing import Any
 
 from lingp.errors import LingpError
-from lingp.model.certificate import Certificate, certify
+from lingp.model.certificate import Certificate
+from lingp.model.certifying import certify_in_python
 from lingp.model.front import Front
 from lingp.model.predictor import Predictor
 lazy from lingp.model import file
@@ -40,7 +41,9 @@ class Model(Predictor):
         super().__post_init__()
         if {len(self.residual_spread), len(self.median_residual)} - {0, len(self.targets)}:
             raise LingpError("the residual spreads do not match the targets")
-        if self.certificate is not None and not self.certificate.describes(self):
+        if self.certificate is not None and not self.certificate.describes(
+            self.targets, bool(self.classes)
+        ):
             raise LingpError("the certificate does not match the targets")
 
     @property
@@ -61,10 +64,21 @@ class Model(Predictor):
         return Front([*before, self, *after], len(before))
 
     def certify(
-        self, X: Any, y: Any, coverage: float = 0.9, confidence: float = 0.95
+        self,
+        X: Any,
+        y: Any,
+        coverage: float = 0.9,
+        confidence: float = 0.95,
+        *,
+        groups: Any = None,
+        ordered: bool = False,
+        independent: bool = False,
     ) -> Certificate:
-        """Bound the error on future rows, from independent rows that the fit never saw."""
-        return certify(self, X, y, coverage, confidence)
+        """Bound the error on future rows, from rows that the fit never saw.
+
+        The last three say how the rows depend on each other, where the fit or `X` does not.
+        """
+        return certify_in_python(self, X, y, coverage, confidence, groups, ordered, independent)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write this model and its front as JSON. A failed save leaves an old file whole."""

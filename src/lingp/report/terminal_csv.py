@@ -42,9 +42,7 @@ def intervals(model: Model, outputs: np.ndarray) -> list[Column]:
         raise LingpError("--interval needs a certificate: add one with `lingp certify --out`.")
     if not all(map(math.isfinite, model.certificate.tolerances)):
         raise LingpError(model.certificate.claim)
-    deltas = np.array(model.certificate.tolerances)
-    if model.certificate.relative:
-        deltas = deltas * np.where(np.isfinite(outputs), abs(outputs), np.nan)
+    deltas = model.certificate.widths(outputs)
     each = zip(model.targets, outputs.T, deltas.T, strict=True)
     return [
         column

@@ -25,7 +25,7 @@ def fit_json(
         | {
             "left_out": dict(dataset.roles.left_out),
             "rows_read": len(dataset.table),
-            "rows_searched": dataset.training.problem.rows,
+            "rows_searched": fit.searched.rows,
             "rows_held_out": int(dataset.test_rows.sum()),
             "trends": [trend._asdict() for trend in trends],
             "cross_validation": validation,

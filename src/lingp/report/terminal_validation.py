@@ -8,25 +8,29 @@ lazy from lingp.validation.dataset import Dataset
 
 
 def split_lines(dataset: Dataset) -> list[str]:
-    """Which rows are set aside."""
+    """What is assumed of the rows, and which are set aside."""
+    assumed = str(dataset.holdout)
     if not (count := int(dataset.test_rows.sum())):
-        return []
-    units = dataset.units.take(dataset.test_rows)
+        return [assumed]
+    draws = dataset.draws.take(dataset.test_rows)
     which = {
-        "groups": f"{count:,} rows, in {units.count:,} whole group{'s' * (units.count > 1)},",
+        "groups": f"{count:,} rows, in {draws.count:,} whole group{'s' * (draws.count > 1)},",
         "ordered": f"the last {count:,} rows",
-    }.get(units.basis, f"{count:,} rows")
-    return [f"Setting {which} aside to test the formula; --test-share 0 fits on all rows."]
+    }.get(draws.basis, f"{count:,} rows")
+    return [assumed, f"Setting {which} aside to test the formula; --test-share 0 fits on all rows."]
 
 
 def validation_text(validation: CrossValidation, targets: Sequence[str]) -> str:
     how = {"groups": " of whole groups", "ordered": ", each predicted from earlier rows"}
+    scores = validation.search.class_scores
+    beside = [f"  guessing      {scores.guessing}", f"Recall: {scores.recall}."] if scores else []
     return "\n".join(
         [
             f"Cross-validation on {validation.rows:,} rows, in {validation.folds} folds"
             f"{how.get(validation.basis, '')}:",
             f"  this search   {_errors_text(validation.search, targets)}",
             f"  linear model  {_errors_text(validation.linear, targets)}",
+            *beside,
             "Each fold has a shorter search and its own formula, so this tests the search, "
             "not the formula above.",
         ]
@@ -35,4 +39,5 @@ def validation_text(validation: CrossValidation, targets: Sequence[str]) -> str:
 
 def _errors_text(errors: Errors, targets: Sequence[str]) -> str:
     undefined = f" (undefined on {errors.undefined:,} rows)" if errors.undefined else ""
-    return errors_text(errors.errors, errors.r2, targets) + undefined
+    scores = f", {errors.class_scores.summary}" if errors.class_scores else ""
+    return errors_text(errors.errors, errors.r2, targets) + scores + undefined

@@ -75,7 +75,8 @@ def assign_roles(
     for name in [*inputs, *targets]:
         if name not in categorical:
             _check_cells(table, name, is_input=name in inputs)
-    _check_rows(table, [*inputs, *targets])
+    for name in inputs:
+        _check_rows(table, [name, *targets])
     return Roles(tuple(targets), tuple(inputs), left_out, target_reason, tuple(categorical))
 
 

@@ -37,11 +37,11 @@ def reason_to_leave_out(name: str, values: Column) -> str | None:
     if 2 * len(filled) < len(values):
         return MOSTLY_EMPTY
     if values.dtype.kind in "biuf":
-        return _reason_for_numbers(_words(name), np.asarray(filled, np.float64))
+        return _reason_for_numbers(words_of(name), np.asarray(filled, np.float64))
     if holds_dates(values):
         return DATES
     if holds_numbers(values):
-        return IDENTIFIER if IDENTIFIER_NAME.fullmatch(_words(name)) else None
+        return IDENTIFIER if IDENTIFIER_NAME.fullmatch(words_of(name)) else None
     texts, _ = factorize(filled)
     if len(texts) == 1:
         return ONE_VALUE
@@ -55,7 +55,7 @@ def reason_to_doubt_target(name: str, values: Column) -> str | None:
     reason = reason_to_leave_out(name, values)
     if values.dtype.kind in "iuf" and reason != MOSTLY_EMPTY:
         distinct = np.unique(np.asarray(values[~gaps(values)]))
-        if all(map(is_year, distinct)) or (_words(name) == "year" and _are_whole(distinct)):
+        if all(map(is_year, distinct)) or (words_of(name) == "year" and _are_whole(distinct)):
             return YEAR
     return None if reason == ONE_VALUE else reason
 
@@ -81,6 +81,6 @@ def _are_whole(values: np.ndarray) -> bool:
     return bool(np.isfinite(values).all() and (values == np.rint(values)).all())
 
 
-def _words(name: str) -> str:
+def words_of(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name)
     return " ".join(re.findall(r"[^\W_]+|#", spaced.lower()))

@@ -30,7 +30,7 @@ def describe(table: Table, roles: Roles) -> list[str]:
     if counts := gap_counts(table, used):
         skipped = len(table) - complete_rows(table, used).sum()
         per_column = [f"{count:,} in {name}" for name, count in counts.items()]
-        rows += f", of which the search skips {skipped:,} with gaps ({_joined(per_column)})"
+        rows += f", of which {skipped:,} with gaps ({_joined(per_column)})"
     lines.append(rows)
     lines.extend(
         f"{name} alone explains {share:.0%} of the variation in {target}. "

@@ -5,6 +5,7 @@ lazy from scipy.optimize import minimize
 
 from lingp.model.outputs import probabilities
 from lingp.problem.rows import Problem
+from lingp.scoring.losses import loss_named
 
 _PENALTIES = np.logspace(-8, 3, 23)
 
@@ -18,7 +19,7 @@ def linear_outputs(problem: Problem, X: np.ndarray) -> np.ndarray:
     extent[extent == 0] = np.inf  # A constant column becomes 0.
     known, new = ((inputs.T - centre) / extent for inputs in (problem.X, X))
     spread = np.where(np.isinf(extent), 1, known.std(axis=0))
-    fit = _logistic if problem.loss == "log" else _ridge
+    fit = _logistic if loss_named(problem.loss).classifies else _ridge
     slopes, intercept = fit(known / spread, problem.Y.T, weights)
     return new / spread @ slopes + intercept
 

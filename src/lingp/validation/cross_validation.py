@@ -8,10 +8,13 @@ from lingp.errors import LingpError
 from lingp.fitting.fit import OnProgress, fit_models
 from lingp.fitting.outcome import Progress
 from lingp.fitting.settings import Settings
-from lingp.model.certificate import Basis
+from lingp.model.class_scores import ClassScores
 from lingp.model.goodness import goodness
 from lingp.model.observed import observed_classes, observed_labels, observed_values
-from lingp.model.outputs import class_indices, defined_rows
+from lingp.model.outputs import defined_rows, probabilities
+from lingp.problem.splits import Basis
+from lingp.scoring.losses import loss_named
+from lingp.tables.rows import complete_rows
 from lingp.validation.baseline import linear_outputs
 from lingp.validation.dataset import Dataset
 
@@ -27,6 +30,7 @@ class Errors:
     errors: tuple[float, ...]
     r2: tuple[float, ...] = ()
     undefined: int = 0  # Such rows are wrong for a classifier, and left out for a regression.
+    class_scores: ClassScores | None = None
 
 
 @dataclass(frozen=True)
@@ -45,10 +49,11 @@ def cross_validate(
 
     Ctrl-C raises KeyboardInterrupt, as the figure of a cut-off search would mislead.
     """
-    rows = np.flatnonzero(dataset.complete)
+    rows = np.flatnonzero(dataset.usable)
     targets = dataset.table.select(dataset.roles.targets).take(rows)
-    strata = observed_labels(targets, len(rows))[1] if dataset.loss == "log" else None
-    splits = list(dataset.units.take(rows).folds(folds, strata))
+    classifies = loss_named(dataset.loss).classifies
+    classes, strata = observed_labels(targets, len(rows)) if classifies else ([], None)
+    splits = list(dataset.draws.take(rows).folds(folds, strata))
     for known, _ in splits:
         if known.sum() < _FEWEST_TRAINING_ROWS:
             raise LingpError("the table has too few different rows or groups.")
@@ -64,39 +69,46 @@ def cross_validate(
             on_progress(replace(progress, fraction=fraction))
 
     for known, new in splits:
-        results.append(_fold(dataset, rows[known], rows[new], settings, report))
+        results.append(_fold(dataset, rows[known], rows[new], classes, settings, report))
     observed, ours, linear = map(np.concatenate, zip(*results, strict=True))
-    errors = (_errors(observed, predicted) for predicted in (ours, linear))
-    return CrossValidation(dataset.units.basis, len(splits), len(observed), *errors)
+    errors = (_errors(observed, predicted, classes) for predicted in (ours, linear))
+    return CrossValidation(dataset.draws.basis, len(splits), len(observed), *errors)
 
 
 def _fold(
     dataset: Dataset,
     known: np.ndarray,
     new: np.ndarray,
+    classes: list[str],
     settings: Settings,
     on_progress: OnProgress,
 ) -> tuple[np.ndarray, ...]:
-    """The observed, the search's and the linear model's values, or class indices, on `new`."""
+    """The observed values or classes on `new`, and the search's and a line's values or chances."""
     # The user's own formulas may name any category, so each fold needs every indicator.
     named = settings.start or settings.forms
-    training = dataset.training_on(known, dataset.training.encoding if named else None)
-    fit = fit_models(training, settings, on_progress)
+    rows = dataset.encoded_on(known, dataset.encoded.encoding if named else None)
+    fit = fit_models(rows, settings, on_progress)
     if fit.stopped == "interrupted":
         raise KeyboardInterrupt
     table = dataset.table.take(new)
-    targets = table.select(training.targets)
-    ours = fit.front.chosen.outputs(table)
-    linear = linear_outputs(training.problem, training.encoding.encode(table))
-    if training.classes is None:
-        return observed_values(targets, len(table)).T, ours, linear
-    observed = observed_classes(targets, len(table), training.classes)
-    return observed, class_indices(ours), class_indices(linear)
+    table = table.take(complete_rows(table, fit.front.chosen.columns))
+    targets = table.select(rows.targets)
+    filled = replace(rows.data, X=rows.filled(rows.data.X))
+    linear = linear_outputs(filled, rows.filled(rows.encoding.encode(table)))
+    outputs = fit.front.chosen.outputs(table), linear
+    if rows.classes is None:
+        return observed_values(targets, len(table)).T, *outputs
+    # The fold may lack a class, which then has no chance.
+    places = observed_classes(classes, len(classes), rows.classes)
+    chances = (np.where(places < 0, 0, probabilities(scores)[:, places]) for scores in outputs)
+    return observed_classes(targets, len(table), classes), *chances
 
 
-def _errors(observed: np.ndarray, predicted: np.ndarray) -> Errors:
-    if observed.ndim == 1:
-        wrong = (observed != predicted) | (predicted < 0)
-        return Errors((float(wrong.mean()),), undefined=int((predicted < 0).sum()))
+def _errors(observed: np.ndarray, predicted: np.ndarray, classes: list[str]) -> Errors:
     defined = defined_rows(predicted)
-    return Errors(*goodness(observed[defined], predicted[defined]), int((~defined).sum()))
+    undefined = int((~defined).sum())
+    if not classes:
+        return Errors(*goodness(observed[defined], predicted[defined]), undefined)
+    wrong = (observed != predicted.argmax(axis=1)) | ~defined
+    scores = ClassScores.of(observed, predicted, classes)
+    return Errors((float(wrong.mean()),), (), undefined, scores)

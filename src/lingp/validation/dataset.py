@@ -1,5 +1,6 @@
 """A whole table's fit: which rows train, which test, and what the test rows then show."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -7,27 +8,27 @@ import numpy as np
 
 from lingp.errors import LingpError
 from lingp.fitting.encoded import ClassWeight, EncodedRows, checked_weights
-from lingp.model.certificate import Certificate, assess
+from lingp.model.certificate import Certificate
+from lingp.model.certifying import assess
 from lingp.model.model import Model
-from lingp.model.provenance import Holdout
 from lingp.model.trends import Trend, residual_trends
+from lingp.problem.dependence import Dependence, find_dependence
+from lingp.problem.rows import Problem
+from lingp.problem.splits import FEWEST_VARIED_INPUTS, Draws, Holdout
 from lingp.tables.cells import gaps, holds_numbers, numbers
 from lingp.tables.encoding import Encoding
 from lingp.tables.roles import Roles
 from lingp.tables.rows import complete_rows
 from lingp.tables.table import Table
-from lingp.validation.splits import Units
 
 FEWEST_ROWS_TO_HOLD_OUT = 300
-# With fewer different inputs than this, the formula cannot spare a fifth of them.
-FEWEST_INPUTS_TO_HOLD_OUT = 30
 TEST_SHARE = 0.2
 FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """A table, its columns' roles and a rule for its test rows. The loss "log" classifies."""
+    """A table, its columns' roles and a rule for its test rows."""
 
     table: Table
     roles: Roles
@@ -35,24 +36,37 @@ class Dataset:
     weights: str | None = None  # A column.
     class_weight: ClassWeight = None
     holdout: Holdout = Holdout()
+    spent: np.ndarray | bool = False  # A mask of rows that an earlier fit saw: these always train.
+
+    def with_dependence(self, stated: Dependence, chosen: Collection[str] = ()) -> Dataset:
+        """Decide how the rows depend on each other. `chosen` inputs are never taken as groups."""
+        roles = self.roles
+        kept = {*chosen, *roles.categorical, *(roles.inputs if len(roles.inputs) == 1 else ())}
+        table = self.table.select(name for name in self.table.columns if name != self.weights)
+        found = find_dependence(table, roles.inputs, table.select(roles.targets), stated, kept)
+        if found.group in roles.inputs:
+            inputs = tuple(name for name in roles.inputs if name != found.group)
+            left_out = {**roles.left_out, found.group: "the groups; --columns makes it an input"}
+            roles = replace(roles, inputs=inputs, left_out=left_out)
+        return replace(self, roles=roles, holdout=Holdout(**vars(found)))
 
     def with_test_rows(self, share: float | None = None) -> Dataset:
         """Set this share aside; by default a fifth, if the table is large enough to spare it."""
-        units = self.units.take(self.complete)
+        draws = self.draws.take(self.usable)
         if share is None:
-            varied = units.count >= (FEWEST_INPUTS_TO_HOLD_OUT if units.basis == "inputs" else 2)
-            share = TEST_SHARE if varied and len(units.keys) >= FEWEST_ROWS_TO_HOLD_OUT else 0
+            varied = draws.count >= (FEWEST_VARIED_INPUTS if draws.basis == "inputs" else 2)
+            share = TEST_SHARE if varied and len(draws.keys) >= FEWEST_ROWS_TO_HOLD_OUT else 0
         if not 0 <= share < 1:
             raise LingpError(f"--test-share must be from 0 to under 1, such as 0.2, not {share}.")
-        return replace(self, holdout=replace(self.holdout, cut=units.cut(share) if share else None))
+        return replace(self, holdout=draws.holdout(share)) if share else self
 
     def default_folds(self, test_share: float | None) -> int:
         """A table that is too small to spare test rows is cross-validated instead."""
         return FOLDS if test_share is None and self.holdout.cut is None else 0
 
     @cached_property
-    def units(self) -> Units:
-        return Units.of(self.table, self.holdout, self.roles.inputs)
+    def draws(self) -> Draws:
+        return Draws.of(self.table, self.holdout, self.roles.inputs)
 
     @cached_property
     def usable(self) -> np.ndarray:
@@ -65,25 +79,18 @@ class Dataset:
         return usable
 
     @cached_property
-    def complete(self) -> np.ndarray:
-        """A mask of the usable rows that have all their inputs too."""
-        return self.usable & complete_rows(self.table, self.roles.inputs)
-
-    @cached_property
     def test_rows(self) -> np.ndarray:
-        if self.holdout.cut is None:
-            return np.zeros(len(self.table), bool)
-        return self.usable & (self.units.keys >= self.holdout.cut)
+        return self.usable & self.holdout.tests(self.draws.keys) & np.logical_not(self.spent)
 
     @cached_property
     def training_rows(self) -> np.ndarray:
         return self.usable & ~self.test_rows
 
     @cached_property
-    def training(self) -> EncodedRows:
-        return self.training_on(self.training_rows)
+    def encoded(self) -> EncodedRows:
+        return self.encoded_on(self.training_rows)
 
-    def training_on(self, rows: np.ndarray, encoding: Encoding | None = None) -> EncodedRows:
+    def encoded_on(self, rows: np.ndarray, encoding: Encoding | None = None) -> EncodedRows:
         """These rows, by default with an encoding that is learnt from them alone."""
         table = self.table.take(rows)
         return EncodedRows.of(
@@ -93,21 +100,21 @@ class Dataset:
             loss=self.loss,
             class_weight=self.class_weight,
             encoding=encoding or self.roles.learn_encoding(table),
+            draws=self.draws.take(rows),
         )
 
     def certificate(self, model: Model, coverage: float, confidence: float) -> Certificate | None:
-        """What the test rows show of a model fitted on `training`; None without test rows."""
+        """What the test rows show of a model fitted on the others; None without test rows."""
         rows = self.test_rows & complete_rows(self.table, model.columns)
         if not rows.any():
             return None
-        table, draws = self.table.take(rows), self.units.take(rows).draws()
-        return assess(model, table, table.select(self.roles.targets), coverage, confidence, *draws)
+        table, draws = self.table.take(rows), self.draws.take(rows)
+        return assess(model, table, table.select(self.roles.targets), draws, coverage, confidence)
 
-    def trends(self, model: Model) -> list[Trend]:
+    def trends(self, model: Model, problem: Problem) -> list[Trend]:
         """The inputs along which a regression's training residuals still have a pattern."""
         if model.classes is not None:
             return []
-        problem = self.training.problem
         observed, predicted = problem.Y, problem.outputs_of(model.program)
         return residual_trends(
             problem.names, problem.X, model.targets, observed, predicted, problem.weights, self.loss

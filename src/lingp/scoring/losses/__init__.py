@@ -12,12 +12,16 @@ Loss = Squared
 LOSSES = {"auto": Auto, "squared": Squared, "relative": Relative, "robust": Robust, "log": Log}
 
 
+def loss_named(name: str) -> type[Loss]:
+    if name not in LOSSES:
+        raise LingpError(f"loss must be one of {', '.join(LOSSES)}, not {name!r}")
+    return LOSSES[name]
+
+
 def loss_of(problem: Problem) -> Loss:
-    if problem.loss not in LOSSES:
-        raise LingpError(f"loss must be one of {', '.join(LOSSES)}, not {problem.loss!r}")
     largest = max(problem.Y.max(), -problem.Y.min())
     if largest > 1e120 or 0 < largest < 1e-120:
         raise LingpError(
             f"the target reaches {largest:.3g}; change its unit to bring it within 1e±120"
         )
-    return LOSSES[problem.loss](problem)
+    return loss_named(problem.loss)(problem)

@@ -11,6 +11,7 @@ from lingp.scoring.noise import likeliest_noise
 
 class Relative(Squared):
     error_name = "mean squared relative error"
+    divides_by_target = True
 
     def __init__(self, problem: Problem) -> None:
         if not problem.Y.all():

@@ -14,6 +14,7 @@ class Squared:
     error_name = "mean squared error"
     classifies = False
     learns_noise = False
+    divides_by_target = False
     is_quadratic = True
     newton_scale = 1.0  # The loss per squared whitened residual, near the optimum.
     softening = 0.0
