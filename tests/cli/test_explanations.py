@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from lingp import Model, Program, load
+from lingp.model.front import Front
 from lingp.program.formula import Constant, Formula
 from lingp.tables.encoding import Encoding
 
@@ -43,9 +44,9 @@ def test_outliers_hide_neither_the_typical_residual_nor_a_trend(run, write):
 
 
 @pytest.mark.parametrize("outliers", [0, 12])
-def test_outliers_under_the_squared_loss_are_pointed_out(run, write, outliers):
+def test_outliers_are_pointed_out(run, write, outliers):
     write("data.csv", a=a, y=np.where(np.arange(400) < outliers, 999, 9 * a + NOISE))
-    assert ("--loss robust" in run(FIT, "--max-size", 5).out) == bool(outliers)
+    assert ("rows far out" in run(FIT, "--max-size", 5).out) == bool(outliers)
 
 
 def test_the_relative_loss_gives_intervals_that_scale_with_the_prediction(run, write):
@@ -53,7 +54,7 @@ def test_the_relative_loss_gives_intervals_that_scale_with_the_prediction(run, w
     y = 3 * x**1.7 * (1 + 0.03 * NOISE)
     write("data.csv", x=x, y=y)
     out = run(FIT, "--loss", "relative", "--out", "m.json").out
-    assert "% of the prediction" in out and "relative error is " in out
+    assert re.search(r"Noise: about [23][.\d]*% of the prediction", out)
     delta = load("m.json").certificate.tolerance
     rows = run("predict m.json data.csv --interval").frame()
     np.testing.assert_allclose(rows["y_high"], rows["y"] * (1 + delta))
@@ -64,9 +65,8 @@ def test_the_relative_loss_gives_intervals_that_scale_with_the_prediction(run, w
 @pytest.mark.parametrize(
     ("change", "words", "has_errors"),
     [
-        ({"bounded": True}, "min or max was added", True),
         ({"shrinkage": 3.0}, "slopes shrunk towards 0", False),
-        ({}, "simple numbers", True),
+        ({}, "simple values", True),
     ],
 )
 def test_a_saved_formula_is_explained(run, change, words, has_errors):
@@ -75,6 +75,42 @@ def test_a_saved_formula_is_explained(run, change, words, has_errors):
     replace(model, formula=formula, **change).save("m.json")
     out = run("show m.json").out
     assert words in out and ("± 210" in out) == has_errors
+
+
+def test_a_long_formula_prints_as_terms_that_add_up_to_the_model(run, write):
+    X = dict(
+        zip(["altitude", "humidity", "pressure", "t1"], RANDOM.normal(size=(4, 400)), strict=True)
+    )
+    y = 1.37 * X["altitude"] - 7.11 * X["humidity"] * X["t1"] + 3.19 * np.exp(X["pressure"])
+    form = "p*altitude - q*humidity*t1 + r*exp(pressure) + s*altitude*humidity*pressure + u"
+    write("data.csv", **X, y=y + 0.1 * NOISE)
+    run(FIT, "--form", form, "--out", "m.json")
+    index, model = next((k, m) for k, m in enumerate(load("m.json").front) if m.form)
+    terms = re.findall(r"^ +(?:<?\d+%)? +(tt\d = .*)", run("show m.json --choose", index).out, re.M)
+    assert len(terms) == 5 and "humidity*t1" in terms[0]
+    total = Program.parse("; ".join([*terms, "tt1 + tt2 + tt3 + tt4 + tt5"]))
+    np.testing.assert_allclose(total.evaluate(X), model.predict(X), atol=1e-12)
+
+
+def test_the_front_is_short_unless_all_is_asked_for(run):
+    models = [
+        Model(
+            Program.parse(" + ".join("a" * k)), Encoding.numeric("a"), length=max(90.0 - 9 * k, 8)
+        )
+        for k in range(1, 11)
+    ]
+    Front(models, 9).chosen.save("m.json")
+    short, full = run("show m.json").out, run("show m.json --all").out
+    assert "--all lists all 10" in short and "cannot tell this formula from member 8" in short
+    assert len(re.findall(r"^.\d ", short, re.M)) < len(re.findall(r"^.\d ", full, re.M)) == 10
+    assert json.loads(run("show m.json --json").out)["rivals"] == [8]
+
+
+def test_standard_deviations_follow_the_tables_weights(run, write):
+    spread = np.where(np.arange(400) % 2, 2, 0.02)
+    write("data.csv", a=a, w=spread**-2, y=9.3 * a + spread * NOISE)
+    assert "Noise of a row of weight" in run(FIT, "--weights", "w", "--out", "m.json").out
+    np.testing.assert_allclose(run("predict m.json data.csv --std").frame()["y_std"], spread, 0.15)
 
 
 def test_the_shrunk_linear_formula_is_marked_in_the_model(run, write):

@@ -15,7 +15,7 @@ from lingp.model import file
 from lingp.model.front import Front
 from lingp.model.noise import Noise
 from lingp.program.formula import Constant, Formula
-from lingp.program.program import Step
+from lingp.program.structure import Step
 from lingp.report.terminal import model_text
 from lingp.report.terminal_json import model_json
 from lingp.tables.encoding import Encoding
@@ -57,6 +57,15 @@ def test_the_releases_files_open_whole_and_predict_what_they_did(name, tmp_path)
             certificate = saved.pop("certificate", None) or {}
             assert certificate.items() <= (now.pop("certificate", None) or {}).items()
             assert now == saved
+
+
+def test_a_version_2_file_still_means_the_same():
+    model = load(FIXTURES / "version-2.json")
+    values, deviations = model.predict(ROWS, return_std=True)
+    np.testing.assert_allclose(values, [2.006, 4.936 * math.sqrt(2)])
+    assert deviations[0] == pytest.approx(math.hypot(0.005 * 2.006, 0.001))
+    assert [str(constant) for constant in model.constants][0] == "k = 2.0060 ± 0.0010"
+    assert model.front.verdicts == ["fits clearly worse", "likeliest"]
 
 
 def test_a_version_1_loss_becomes_a_noise():
@@ -172,10 +181,11 @@ VALUES = st.recursive(
 )
 
 
-@settings(max_examples=600)
+@pytest.mark.parametrize("original", [VERSION_1, FIXTURES / "version-2.json"], ids=["1", "2"])
+@settings(max_examples=400)
 @given(st.lists(st.tuples(st.integers(0, 10**6), st.booleans(), VALUES), min_size=1, max_size=2))
-def test_any_damage_gives_a_working_model_or_a_clear_error(tmp_path_factory, changes):
-    document = json.loads(VERSION_1.read_bytes())
+def test_any_damage_gives_a_working_model_or_a_clear_error(tmp_path_factory, original, changes):
+    document = json.loads(original.read_bytes())
     for number, remove, value in changes:
         found = list(places(document))
         container, key = found[number % len(found)]

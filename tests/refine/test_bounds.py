@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from lingp.refine.bounds import guarded, widened
 
 from lingp import Program
 from lingp.problem.grammar import Grammar
 from lingp.problem.rows import Problem
-from lingp.refine.bounds import guarded, widened
 from lingp.refine.finishing import Finisher
 
 NAMES = ("x", "s")

@@ -17,7 +17,7 @@ def front_of():
             for k, text in enumerate(formulas)
         ]
         models[chosen] = replace(models[chosen], score=1.0)
-        return Front(models, chosen)
+        return Front([replace(model, length=model.score) for model in models], chosen)
 
     return build
 

@@ -9,6 +9,7 @@ from playwright.sync_api import sync_playwright
 from lingp.kernels.operators import OPERATORS
 from lingp.model.export.latex import Latex
 from lingp.model.front import Front
+from lingp.model.terms import term_shares
 from lingp.program.formula import Constant, Formula
 from lingp.program.printing import format_name
 from lingp.report.explanations import explain_choice
@@ -16,7 +17,7 @@ from lingp.report.mathml import MathML
 from lingp.report.page import write_report
 from lingp.validation.cross_validation import CrossValidation, Errors
 
-PICTURES = ["front", "predictions", "residuals", "effects", "program"]
+PICTURES = ["effects", "front", "predictions", "residuals", "program"]
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
 
 
@@ -64,12 +65,13 @@ def test_a_regression(opened, front_of, X):
     top, bottom = (row.bounding_box() for row in page.locator("mfrac > mrow").all())
     assert top["y"] + top["height"] <= bottom["y"]
     assert page.inner_text(".claim") == model.certificate.claim
-    assert page.locator("#constants td").all_inner_texts() == ["2.5", "0.031"]
+    assert page.locator("#constants td").all_inner_texts() == ["c1", "2.500", "0.031"]
+    assert "cannot tell this formula from members 0 and 1" in page.inner_text("#rivals")
     assert page.locator("#ranges td").all_inner_texts()[:3] == ["a", "1.25", "2.75"]
     assert page.locator(".warning b").all_inner_texts() == ["b"]
 
     page.click("text=Every formula")
-    assert page.inner_text(".chosen code") == str(model)
+    assert page.inner_text("#members .chosen code") == str(model)
     page.click("summary:text-is('Python')")
     assert page.inner_text("details[open] pre") == model.export("python")
     page.set_viewport_size({"width": 380, "height": 700})
@@ -113,7 +115,16 @@ def test_mathml_has_every_form_that_latex_has():
 def test_the_choice_is_explained_from_the_figures(front_of, X):
     front = front_of(["1", "2*a", "2*a + b"], X, chosen=1)
     text = explain_choice(front)
-    assert "size 3 has the lowest score" in text
-    assert "of size 1, has 2 times the training error" in text
-    assert "of size 5, has 50.0% less training error" in text
-    assert "size 5, though size 3 has the lowest score" in explain_choice(front.choose(2))
+    assert "size 3 does best" in text
+    assert "size 5, though size 3 does best" in explain_choice(front.choose(2))
+
+
+def test_a_long_formula_shows_as_terms_largest_first(opened, front_of, X):
+    text = "0.0123456*a - 31.234567*`kind=red` + 2.3456789*sin(a*b) - 1.2345678*exp(b) + 0.1234567"
+    model = front_of([text], X).chosen
+    model = replace(model, term_shares=term_shares(model.formula, model.inputs(X)))
+    page = opened(Front([model]), X, model.predict(X), None, None, np.arange(200) < 40)
+    numbers = [n for n in page.locator("#formula mn").all_text_contents() if "." in n]
+    assert numbers == ["31.234567", "1.2345678", "2.3456789", "0.0123456", "0.1234567"]
+    assert page.locator(".share").all_inner_texts()[3:] == ["<1%", ""]
+    assert "test rows" in page.inner_text("#predictions")

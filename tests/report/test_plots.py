@@ -1,22 +1,39 @@
 import io
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 
-from lingp import LingpError
+from lingp import LingpError, Program
+from lingp.model.noise import Noise
+from lingp.program.formula import Constant, Formula
 from lingp.report import plots
 from lingp.report.sample import MOST_ROWS
 
 
 def test_the_front_marks_the_choice(front_of, X):
     front = front_of(["1", "2*a", "2*a + b"], X, chosen=1)
-    (panel,) = plots.plot_front(front, Figure()).axes
-    lines = {line.get_label(): line.get_xydata().tolist() for line in panel.lines}
-    assert lines["training error"] == [[1, 1], [3, 0.5], [5, 0.25]]
-    assert lines["score"] == [[1, 2], [3, 1], [5, 2]]
-    assert lines["chosen"] == [[3, 0.5]]
+    errors, odds = plots.plot_front(front, Figure()).axes
+    assert errors.lines[0].get_xydata().tolist() == [[1, 1], [3, 0.5], [5, 0.25]]
+    assert odds.lines[0].get_xydata().tolist() == [[1, 1], [3, 0], [5, 1]]
+    assert errors.lines[1].get_xydata().tolist() == [[3, 0.5]]
+
+
+def test_test_rows_are_marked_and_the_bands_are_95_percent(front_of, X):
+    formula = Formula(Program.parse("2*a"), (Constant(True, error=0.03),))
+    model = replace(front_of(["2*a"], X).chosen, formula=formula, noises=(Noise(0.02, power=1),))
+    tested = np.arange(200) < 40
+    (panel,) = plots.plot_effects(model, X, 2 * X["a"], Figure(), tested).axes
+    np.testing.assert_array_equal(panel.lines[1].get_xdata(), X["a"][tested])
+    for drawn, spread in zip(panel.collections, [0.05, 0.03], strict=True):
+        x, y = drawn.get_paths()[0].vertices.T
+        np.testing.assert_allclose(abs(y - 2 * x), 1.96 * spread * x, rtol=1e-4)
+    residuals = plots.plot_residuals(model, X, 2.04 * X["a"], Figure(), tested).axes[0]
+    np.testing.assert_allclose(residuals.lines[1].get_ydata(), np.ones(160))
+    with pytest.raises(LingpError, match="True or False for each of the 200 rows"):
+        plots.plot_predictions(model, X, X["a"], Figure(), [1, 2])
 
 
 def test_predictions_leave_out_undefined_rows(front_of, X):

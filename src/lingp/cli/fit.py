@@ -10,6 +10,7 @@ from lingp.cli.fit_options import Columns, Search
 from lingp.cli.options import (
     Choice,
     Claim,
+    Full,
     Json,
     Reading,
     TablePath,
@@ -52,6 +53,7 @@ def fit(
     *,
     out: Annotated[Path | None, typer.Option(help="Save the model, as JSON.")] = None,
     report: Annotated[Path | None, typer.Option(help="Write a page with plots, as HTML.")] = None,
+    full: Full = False,
     as_json: Json = False,
     choice: Choice = None,
     columns: Columns,
@@ -92,7 +94,7 @@ def fit(
         trends = dataset.trends(model, result.searched)
         try:
             if not as_json:
-                typer.echo(terminal.model_text(model, trends))
+                typer.echo(terminal.model_text(model, trends, full))
         finally:  # A closed pipe, as after `| head`, must not cost the model.
             if out is not None:
                 model.save(out)
@@ -179,7 +181,10 @@ def _write_report(
     validation: CrossValidation | None,
     trends: list[Trend],
 ) -> None:
-    used = {column for model in front for column in model.columns}
-    table = dataset.table.take(dataset.training_rows & complete_rows(dataset.table, used))
-    write_report(path, front, table, table.select(dataset.roles.targets), validation, trends)
+    rows = (dataset.training_rows | dataset.test_rows) & complete_rows(
+        dataset.table, front.chosen.columns
+    )
+    table, tested = dataset.table.take(rows), dataset.test_rows[rows]
+    observed = table.select(dataset.roles.targets)
+    write_report(path, front, table, observed, validation, trends, tested)
     note(f"Wrote the report to {path}")

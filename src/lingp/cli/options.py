@@ -57,6 +57,7 @@ ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `l
 Choice = Annotated[
     int | None, typer.Option("--choose", metavar="N", help="Use this member of the front.")
 ]
+Full = Annotated[bool, typer.Option("--all", help="Print every formula and every constant.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 _reading = panel("Reading the file (only needed when a message asks)")

@@ -27,6 +27,9 @@ def predict(
     interval: Annotated[
         bool, typer.Option("--interval", help="Add the certificate's low and high ends.")
     ] = False,
+    std: Annotated[
+        bool, typer.Option("--std", help="Add the standard deviation of a new observation.")
+    ] = False,
     probabilities: Annotated[
         bool, typer.Option("--probabilities", help="Add each class's probability.")
     ] = False,
@@ -42,6 +45,8 @@ def predict(
     columns = terminal_csv.predictions(model, outputs)
     if probabilities:
         columns += terminal_csv.class_probabilities(model, outputs)
+    if std:
+        columns += terminal_csv.deviations(model, table, outputs)
     if interval:
         columns += terminal_csv.intervals(model, outputs)
         note(*str(model.certificate).splitlines()[1:])

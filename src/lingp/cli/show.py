@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lingp.cli.options import Choice, Json, ModelPath, check_outputs, chosen_model, note
+from lingp.cli.options import Choice, Full, Json, ModelPath, check_outputs, chosen_model, note
 lazy from lingp.report.terminal import model_text
 lazy from lingp.report.terminal_json import model_json
 
@@ -14,12 +14,13 @@ def show(
     model_path: ModelPath,
     choice: Choice = None,
     out: Annotated[Path | None, typer.Option(help="Save the model with this choice.")] = None,
+    full: Full = False,
     as_json: Json = False,
 ) -> None:
     """Print a saved model and its front."""
     check_outputs([out], [])
     model = chosen_model(model_path, choice)
-    typer.echo(model_json(model) if as_json else model_text(model))
+    typer.echo(model_json(model) if as_json else model_text(model, full=full))
     if out is not None:
         model.save(out)
         note(f"Saved the model to {out}")

@@ -91,7 +91,12 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
             )
         )
 
-    def predict(self, X: Any) -> np.ndarray:
-        """The formula's values. Where it is undefined they are NaN or infinite, with a warning."""
+    def predict(self, X: Any, return_std: bool = False, *, sample_weight: Any = None) -> Any:
+        """The formula's values. Where it is undefined they are NaN or infinite, with a warning.
+
+        `return_std` adds each new observation's standard deviation, at these rows' weights.
+        """
         inputs = self._new_inputs(X)
-        return self.model_.predict(inputs, self.n_jobs)
+        return self.model_.predict(
+            inputs, self.n_jobs, return_std=return_std, sample_weight=sample_weight
+        )

@@ -35,6 +35,7 @@ class EncodedRows:
     labels: np.ndarray | None  # A classifier's classes, sorted, in the user's own type.
     draws: Draws
     searched: tuple[str, ...] | None = None  # The search's inputs, if gaps rule others out.
+    weight_unit: float = 1.0  # The user's weight of a row that has the weight 1 in `data`.
 
     @classmethod
     def of(
@@ -70,12 +71,12 @@ class EncodedRows:
             raise LingpError(f"a fit needs at least 2 rows, not {len(inputs)} sample(s)")
         if len(inputs.columns) > MAX_INPUTS:
             raise LingpError(f"a fit takes at most {MAX_INPUTS:,} columns; drop some")
-        weights = _normalised(weights)
+        unit, weights = float(weights.max()), _normalised(weights)
         encoding = encoding or Encoding.learn(inputs)
         classifies = loss_named(loss).classifies
         labels, Y = _indicators(targets) if classifies else (None, _outputs(targets, loss))
         data = Problem(encoding.names, encoding.encode(inputs), Y, weights, loss)
-        return cls(data, encoding, targets.columns, labels, draws)
+        return cls(data, encoding, targets.columns, labels, draws, weight_unit=unit)
 
     @property
     def classes(self) -> tuple[Label, ...] | None:

@@ -9,6 +9,7 @@ from lingp.model.goodness import goodness
 from lingp.model.model import Model
 from lingp.model.outputs import class_indices
 from lingp.model.provenance import Provenance
+from lingp.model.terms import term_shares
 from lingp.problem.rows import Problem
 from lingp.refine.finished import Finished
 from lingp.scoring.losses import loss_of
@@ -31,11 +32,17 @@ def model_of(
         ranges={name: (float(x.min()), float(x.max())) for name, x in columns.items()},
         length=float(formula.length),
         noises=formula.noises,
+        typical_weight=training.weight_unit * _geometric_mean(problem.weights),
+        term_shares=term_shares(formula.formula, [*columns.values()]),
         shrinkage=float(formula.shrinkage),
         form=formula.form,
         provenance=provenance,
         **_quality(problem, problem.outputs_of(formula.program)),
     )
+
+
+def _geometric_mean(weights: np.ndarray | None) -> float:
+    return 1.0 if weights is None else float(np.exp(np.log(weights).mean()))
 
 
 def _quality(problem: Problem, outputs: np.ndarray) -> dict[str, Any]:

@@ -1,13 +1,19 @@
-"""The best model of each size, and which of them was chosen."""
+"""The best model of each size, which was chosen, and how the others compare with the best."""
 
-import html
 import math
-from collections.abc import Iterable, Sequence
-from typing import Any, Protocol, Self, overload
+from collections.abc import Iterable
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from lingp.errors import LingpError
+from lingp.model.tabular import Grid, Tabular
+
+_STRONG = 10  # The odds from which Jeffreys calls evidence strong.
+_LEAST_ODDS, _MOST_ODDS = 2, 1000  # Those that are worth putting in figures.
+_MOST_RIVALS = 2
+_MOST_SMALLER = 3
+_LONGEST_FORMULA = 80
 
 
 class Member(Protocol):
@@ -30,7 +36,7 @@ class Member(Protocol):
     def __replace__(self, /, *, neighbours: Any) -> Self: ...
 
 
-class Front[M: Member](Sequence[M]):
+class Front[M: Member](Tabular[M]):
     """Models from small to large. Each member remembers the others, and saves them with itself."""
 
     def __init__(self, models: Iterable[M], chosen_index: int = 0) -> None:
@@ -41,76 +47,118 @@ class Front[M: Member](Sequence[M]):
                 f"there is no front member {chosen_index!r}; choose from 0 to {count - 1}"
             )
         self.chosen_index = int(chosen_index) % count
-        self._models = tuple(
+        super().__init__(
             model.__replace__(neighbours=(alone[:index], alone[index + 1 :]))
             for index, model in enumerate(alone)
         )
 
     @property
     def chosen(self) -> M:
-        return self._models[self.chosen_index]
+        return self[self.chosen_index]
 
     def choose(self, index: int) -> Front[M]:
         """The same front with another member as the chosen one."""
-        return Front(self._models, index)
+        return Front(self, index)
 
     def with_chosen(self, model: M) -> Front[M]:
         """The same front with `model` in place of the chosen member."""
         before, after = self[: self.chosen_index], self[self.chosen_index + 1 :]
         return Front([*before, model, *after], self.chosen_index)
 
-    def cells(self) -> tuple[list[str], list[list[str]]]:
-        """The table's headings and rows as text. The formula comes last; * marks the choice."""
-        classifies = self.chosen.accuracy is not None
-        headings = ["", "size", "error", "accuracy" if classifies else "R²", "score", "formula"]
-        rows = [
-            [
-                f"{'*' if index == self.chosen_index else ''}{index}",
-                str(model.size),
-                _figure(model.error, ".5g"),
-                _figure(model.accuracy if classifies else model.r2, "z.4f"),
-                _figure(model.score, ".5g"),
-                str(model).replace("\n", "; ") + (f"   [{model.form}]" if model.form else ""),
-            ]
+    @property
+    def behind(self) -> list[float]:
+        """Each member's length over the least, in nats: the log of the odds against it."""
+        least = min((m.length for m in self if math.isfinite(m.length)), default=math.nan)
+        return [model.length - least for model in self]
+
+    @property
+    def rivals(self) -> list[int]:
+        """The likeliest of the other formulas that the data cannot tell from the chosen one."""
+        behind, chosen = self.behind, self.chosen
+        close = [
+            index
             for index, model in enumerate(self)
+            if abs(model.length - chosen.length) < math.log(_STRONG) and str(model) != str(chosen)
         ]
-        return headings, rows
+        return sorted(sorted(close, key=behind.__getitem__)[:_MOST_RIVALS])
 
-    @overload
-    def __getitem__(self, index: int) -> M: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[M]: ...
-    def __getitem__(self, index: Any) -> Any:
-        return self._models[index]
+    @property
+    def verdicts(self) -> list[str]:
+        """How each member compares with the likeliest, in words; empty where that is unknown."""
+        behind = self.behind
+        best = self[behind.index(0) if 0 in behind else 0]
+        return [_verdict(model, best, nats) for model, nats in zip(self, behind, strict=True)]
 
-    def __len__(self) -> int:
-        return len(self._models)
+    def worth_a_look(self) -> list[int]:
+        """The choice, its rivals, the user's forms, the main steps up to it and one beyond."""
+        behind, chosen = self.behind, self.chosen_index
+        known = [index for index, nats in enumerate(behind) if math.isfinite(nats)]
+        if chosen not in known:
+            return list(range(len(self)))
+        steps = [index for index in known if index <= chosen]
+
+        def bend(k: int) -> float:
+            """Twice the area that the k-th step cuts from under the line between its neighbours."""
+            (a, p), (b, q), (c, r) = (
+                (math.log(self[index].size), behind[index]) for index in steps[k - 1 : k + 2]
+            )
+            return (b - a) * (r - p) - (c - a) * (q - p)
+
+        # Visvalingam's simplification of the curve of length against size.
+        while len(steps) > _MOST_SMALLER + 1:
+            del steps[min(range(1, len(steps) - 1), key=bend)]
+        beyond = sorted((index for index in known if index > chosen), key=behind.__getitem__)
+        forms = [index for index, model in enumerate(self) if model.form]
+        return sorted({*steps, *beyond[:1], *forms, *self.rivals, behind.index(0)})
+
+    def table(self, full: bool = False) -> Grid:
+        """The members worth a look, or in `full` all of them with their lengths. * is chosen."""
+        classifies = self.chosen.accuracy is not None
+        columns = {
+            "": [f"{'*' * (k == self.chosen_index)}{k}" for k in range(len(self))],
+            "size": [str(m.size) for m in self],
+            "error": [_figure(m.error, ".5g") for m in self],
+            "accuracy" if classifies else "R²": [
+                _figure(m.accuracy if classifies else m.r2, "z.4f") for m in self
+            ],
+        }
+        has_lengths = any(verdicts := self.verdicts)
+        if full and has_lengths:
+            columns["length"] = [_figure(m.length, "z.1f") for m in self]
+        if not has_lengths or (full and any(m.score != m.length for m in self)):
+            columns["score"] = [_figure(m.score, ".5g") for m in self]
+        words = {"verdict": verdicts} if has_lengths else {}
+        rows = [
+            [*(cells[k] for cells in (columns | words).values()), self._formula(k, full)]
+            for k in (range(len(self)) if full else self.worth_a_look())
+        ]
+        sides = ">" * len(columns) + "<" * (len(words) + 1)
+        return Grid([*columns, *words, "formula"], rows, sides)
+
+    def _formula(self, index: int, full: bool) -> str:
+        model = self[index]
+        text = str(model).replace("\n", "; ")
+        if not full and index != self.chosen_index and len(text) > _LONGEST_FORMULA:
+            text = text[: _LONGEST_FORMULA - 1] + "…"
+        return text + (f"   [{model.form}]" if model.form else "")
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Front) and vars(self) == vars(other)
 
-    def __repr__(self) -> str:
-        headings, rows = self.cells()
-        table = [headings, *rows]
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        return "\n".join(
-            "  ".join([*map(str.rjust, row[:-1], widths, strict=False), row[-1]]) for row in table
-        )
 
-    def _repr_html_(self) -> str:
-        headings, rows = self.cells()
-        lines = [_html_row("th", headings, bold=True)]
-        lines += [_html_row("td", row, i == self.chosen_index) for i, row in enumerate(rows)]
-        return f"<table>{''.join(lines)}</table>"
+def _verdict(model: Member, best: Member, nats: float) -> str:
+    if math.isnan(nats):
+        return ""
+    if nats == math.inf:
+        return "unsafe or too complex"
+    if nats < math.log(_LEAST_ODDS):
+        return "likeliest" if model is best else "about as likely"
+    if nats < math.log(_MOST_ODDS):
+        return f"{float(f'{math.exp(nats):.1g}'):.0f} times less likely"
+    if model.error > best.error:
+        return "fits clearly worse"
+    return "needlessly complex" if model.size > best.size else "far less likely"
 
 
 def _figure(value: float | None, style: str) -> str:
     return "-" if value is None or math.isnan(value) else format(value, style)
-
-
-def _html_row(tag: str, cells: list[str], bold: bool) -> str:
-    *figures, formula = map(html.escape, cells)
-    row = "".join(f"<{tag}>{figure}</{tag}>" for figure in figures)
-    # Notebooks leave <code> alone, so a $ in a column's name is not typeset.
-    row += f'<{tag} style="text-align:left"><code>{formula}</code></{tag}>'
-    return f'<tr style="font-weight:{"bold" if bold else "normal"}">{row}</tr>'

@@ -8,8 +8,10 @@ from typing import Any
 from lingp.errors import LingpError
 from lingp.model.certificate import Certificate
 from lingp.model.certifying import certify_in_python
+from lingp.model.constants import Constants
 from lingp.model.front import Front
 from lingp.model.predictor import Predictor
+from lingp.model.terms import Terms
 lazy from lingp.model import file
 lazy from lingp.model.export import export
 lazy from lingp.model.export.sympy import expressions
@@ -30,6 +32,7 @@ class Model(Predictor):
     accuracy: float | None = None
     residual_spread: tuple[float, ...] = ()  # The root mean squared residual of each target.
     median_residual: tuple[float, ...] = ()  # The median absolute residual of each target.
+    term_shares: tuple[tuple[float, ...], ...] = ()  # For each output; see `terms`.
     form: str | None = None  # The user's own form, if this is one.
     shrinkage: float = 0.0  # For the shrunk linear formula: its ridge, in rows' worth of evidence.
     bounded: bool = False  # In a version 1 file: whether min or max was added for safety.
@@ -41,10 +44,24 @@ class Model(Predictor):
         super().__post_init__()
         if {len(self.residual_spread), len(self.median_residual)} - {0, len(self.targets)}:
             raise LingpError("the residual spreads do not match the targets")
+        if self.term_shares and [*map(len, self.term_shares)] != [
+            len(self.formula.term_slots(output)) for output in range(len(self.output_names))
+        ]:
+            raise LingpError("the shares do not match the formula's terms")
         if self.certificate is not None and not self.certificate.describes(
             self.targets, bool(self.classes)
         ):
             raise LingpError("the certificate does not match the targets")
+
+    @property
+    def constants(self) -> Constants:
+        """The name, value and standard error of each fitted constant; it prints as a table."""
+        return Constants(self.formula, self.output_names)
+
+    @property
+    def terms(self) -> Terms:
+        """The parts that the formula adds up, each with its share of the variance."""
+        return Terms(self, self.term_shares)
 
     @property
     def standard_errors(self) -> tuple[float | None, ...]:

@@ -1,5 +1,6 @@
 """The part of a model that predicts: all that an export or a test of it needs."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
@@ -14,6 +15,7 @@ from lingp.program.formula import Formula
 from lingp.program.printing import format_formulas, format_name, format_steps
 from lingp.program.program import Program
 from lingp.tables.encoding import Encoding
+lazy from lingp.model.uncertainty import precisions_of, standard_deviations
 
 Label = str | bool | int | float
 
@@ -32,6 +34,7 @@ class Predictor:
     classes: tuple[Label, ...] | None = None
     _: KW_ONLY
     noises: tuple[Noise, ...] = ()  # One for each target; none for a classifier.
+    typical_weight: float = 1.0  # That of the rows which `noises` describe.
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # Per variable.
     provenance: Provenance = Provenance()
 
@@ -48,6 +51,8 @@ class Predictor:
             raise LingpError("the program's outputs do not match the targets or classes")
         if len(self.noises) not in (0, 0 if self.classes else len(self.targets)):
             raise LingpError("the noises do not match the targets")
+        if not 0 < self.typical_weight < math.inf:
+            raise LingpError("the typical weight must be above 0")
 
     @property
     def program(self) -> Program:
@@ -86,16 +91,37 @@ class Predictor:
         values[:, np.isnan(inputs).any(axis=0)] = np.nan  # A power or a bound can hide a gap.
         return values.T
 
-    def predict(self, X: Any, n_jobs: int | None = -1) -> np.ndarray:
+    def predict(
+        self,
+        X: Any,
+        n_jobs: int | None = -1,
+        *,
+        return_std: bool = False,
+        sample_weight: Any = None,
+    ) -> Any:
         """One value, row of values or label for each row of an array, frame or dict of columns.
 
         Named columns match by name, and only `columns` are needed. Where the formula is undefined
         the result is NaN or infinite (for a classifier None), and a warning gives the count.
+        `return_std` adds a second array, of `standard_deviations`.
         """
         values = reported(self.outputs(X, n_jobs))
+        shown = np.s_[:, 0] if len(self.targets) == 1 else np.s_[:]
+        if return_std:
+            return values[shown], self.standard_deviations(X, values, sample_weight)[shown]
+        return values[shown] if self.classes is None else self.labels_of(values)
+
+    def standard_deviations(self, X: Any, outputs: np.ndarray, weights: Any = None) -> np.ndarray:
+        """Of new observations about X's `outputs`, from the noise and the constants' errors.
+
+        `weights` are the rows' precisions, in the unit of the fit's; by default the typical one.
+        """
         if self.classes is not None:
-            return self.labels_of(values)
-        return values[:, 0] if len(self.targets) == 1 else values
+            raise LingpError("a standard deviation is for numbers; a classifier has probabilities")
+        weights = precisions_of(self.typical_weight if weights is None else weights, len(outputs))
+        return standard_deviations(
+            self.formula, self.noises, self.inputs(X), outputs, weights / self.typical_weight
+        )
 
     def predict_proba(self, X: Any, n_jobs: int | None = -1) -> np.ndarray:
         """A classifier's (rows, classes) probabilities; NaN where the formula is undefined."""

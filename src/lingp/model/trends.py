@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 lazy from scipy.special import chdtrc
 
+from lingp.model.noise import Noise
+
 _FALSE_ALARM_RATE = 0.01
 _LEAST_SHARE = 0.05
 _DEGREE = 3
@@ -27,22 +29,24 @@ def residual_trends(
     observed: np.ndarray,
     predicted: np.ndarray,
     weights: np.ndarray | None = None,
-    loss: str = "squared",
+    noises: Sequence[Noise] = (),
 ) -> list[Trend]:
     """Trends that are both large and beyond chance, strongest first. Arrays have a row per name.
 
     Residuals are fitted by a cubic in each input's rank. The score test uses White's variance,
-    so noise that merely grows with an input is no trend. Residuals are taken as the loss sees
-    them: as shares of the target, or with outliers clipped.
+    so noise that merely grows with an input is no trend. Residuals are measured against
+    each target's noise, and clipped where that has heavy tails.
     """
-    if loss == "relative":
-        observed, predicted = np.ones_like(observed), predicted / observed
     rows = slice(None, None, X.shape[1] // _MOST_ROWS + 1)
     weights = np.ones(X.shape[1])[rows] if weights is None else weights[rows]
     residuals = {}
-    for target, actual, fitted in zip(targets, observed[:, rows], predicted[:, rows], strict=True):
-        errors = actual - fitted
-        if loss == "robust":
+    for index, target in enumerate(targets):
+        noise = noises[index] if noises else Noise(1.0)
+        actual, fitted = observed[index, rows], predicted[index, rows]
+        shape = noise.shape(fitted)
+        shape[shape == 0] = np.inf
+        errors, actual = (actual - fitted) / shape, actual / shape
+        if noise.tails < np.inf:
             limit = _OUTLIER_MEDIANS * np.median(abs(errors))
             errors = errors.clip(-limit, limit)
         errors = (errors - np.average(errors, weights=weights)) * np.sqrt(weights)

@@ -10,7 +10,7 @@ from lingp.model.noise import Noise
 from lingp.program.formula import Constant, Formula
 from lingp.program.program import Program
 
-ERROR_NAMES = {
+_ERROR_NAMES = {
     "squared": "mean squared error",
     "relative": "mean squared relative error",
     "robust": "robust loss",
@@ -42,15 +42,15 @@ def upgraded(document: dict[str, Any]) -> dict[str, Any]:
     front = [
         entry
         | {
-            "formula": named_by_value(member.program, member.standard_errors, member.fitted_names),
+            "formula": _named_by_value(member.program, member.standard_errors, member.fitted_names),
             "noises": _noises(member, file.loss),
         }
         for entry, member in zip(document["front"], file.front, strict=True)
     ]
-    return document | {"error_name": ERROR_NAMES[file.loss], "front": front}
+    return document | {"error_name": _ERROR_NAMES[file.loss], "front": front}
 
 
-def named_by_value(
+def _named_by_value(
     program: Program, errors: Sequence[float | None], values: Mapping[str, float]
 ) -> Formula:
     """Version 1 tied a name to its constant only by the value. Equal ones are in the same order."""

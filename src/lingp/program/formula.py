@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 
 from lingp.errors import LingpError
-from lingp.kernels.operators import PARAMETER
+from lingp.kernels.operators import NEG, PARAMETER
 from lingp.program.builder import Builder
 from lingp.program.program import Program
-from lingp.program.structure import Step, live_nodes
+from lingp.program.structure import live_nodes
 
 
 @dataclass(frozen=True)
@@ -84,8 +84,8 @@ class Formula:
             constants[place] = replace(other.constants[old], error=constants[place].error)
         return replace(self, constants=tuple(constants))
 
-    def terms(self, output: int = 0) -> list[Program]:
-        """The parts that an output adds up, each with its sign."""
+    def term_slots(self, output: int = 0) -> list[tuple[int, bool]]:
+        """The slots that an output adds up, and whether each is negated."""
         program, terms = self.program, []
         pending, opened = [(program.outputs[output], False)], set()
         while pending:
@@ -96,8 +96,16 @@ class Formula:
                 opened.add(slot)
                 first, second = step.operands
                 pending += [(second, is_negated != (step.op == "-")), (first, is_negated)]
-                continue
-            steps = (*program.steps, *([Step("neg", (slot,))] if is_negated else []))
-            slot = program.first_step + len(program.steps) if is_negated else slot
-            terms.append(replace(program, steps=steps, outputs=(slot,)).simplified())
+            else:
+                terms.append((slot, is_negated))
+        return terms
+
+    def terms(self, output: int = 0) -> list[Program]:
+        """The parts that an output adds up, each with its sign."""
+        program, terms = self.program, []
+        nodes = np.append(program.nodes, np.zeros(1, program.nodes.dtype))
+        for slot, is_negated in self.term_slots(output):
+            nodes[["op", "a", "b"]][-1] = NEG, slot, slot
+            root = len(nodes) - 1 if is_negated else slot
+            terms.append(Program.from_nodes(nodes, [root], program.variables))
         return terms

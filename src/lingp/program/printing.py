@@ -41,12 +41,16 @@ def format_number(value: float) -> str:
     return f"{value:.{digits - 1}e}" if plain.endswith("00000") else plain
 
 
+def numbered_names(letter: str, count: int, taken: Sequence[str]) -> list[str]:
+    """Such as u1, u2, ..., with the letter repeated if one of `taken` is such a name."""
+    prefix = letter
+    while any(re.fullmatch(rf"{prefix}\d+", name) for name in taken):
+        prefix += letter
+    return [f"{prefix}{number}" for number in range(1, count + 1)]
+
+
 def step_names(program: Structure, taken: Sequence[str] = ()) -> list[str]:
-    """u1, u2, ..., with more u's if a variable or one of `taken` has such a name."""
-    prefix = "u"
-    while any(re.fullmatch(rf"{prefix}\d+", name) for name in (*program.variables, *taken)):
-        prefix += "u"
-    return [f"{prefix}{number}" for number in range(1, len(program.steps) + 1)]
+    return numbered_names("u", len(program.steps), (*program.variables, *taken))
 
 
 def format_formulas(program: Structure) -> list[str] | None:

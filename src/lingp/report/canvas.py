@@ -11,6 +11,7 @@ lazy from matplotlib import pyplot
 
 WIDTH = 9.0  # Inches, for a full row of panels.
 POINTS, LINE, GUIDE, INK = "#2f6fad", "#d9631e", "#8b929c", "#1f2530"
+TEST = "#12805c"
 _LONGEST_LABEL = 36
 
 
@@ -55,11 +56,24 @@ def label(panel: Axes, x: str, y: str) -> None:
     panel.set_ylabel(shown(y), fontsize=9.5, color=INK)
 
 
-def scatter(panel: Axes, x: np.ndarray, y: np.ndarray, **style: Any) -> None:
+def scatter(panel: Axes, x: np.ndarray, y: np.ndarray, is_test: np.ndarray, colour: str) -> None:
     """Many points are smaller and fainter, and become pixels so that files stay small."""
     crowd = min(1.0, len(x) / 1000)
-    look = {"color": POINTS, "markersize": 5 - 2 * crowd, "alpha": 0.75 - 0.4 * crowd, **style}
-    panel.plot(x, y, "o", markeredgewidth=0, rasterized=len(x) > 300, **look)
+    look: dict[str, Any] = {
+        "markersize": 5 - 2 * crowd,
+        "markeredgewidth": 0,
+        "rasterized": len(x) > 300,
+    }
+    panel.plot(x[~is_test], y[~is_test], "o", color=colour, alpha=0.7 - 0.4 * crowd, **look)
+    if is_test.any():
+        panel.plot(x[is_test], y[is_test], "^", color=TEST, alpha=0.95 - 0.3 * crowd, **look)
+
+
+def band(panel: Axes, x: np.ndarray, middle: Any, width: np.ndarray, alpha: float = 0.15) -> None:
+    """Behind the points, which alone set the scale."""
+    limits = panel.get_ylim()
+    panel.fill_between(x, middle - width, middle + width, color=LINE, alpha=alpha, linewidth=0)
+    panel.set_ylim(limits)
 
 
 def name_ticks(panel: Axes, names: Iterable[object]) -> None:

@@ -9,23 +9,26 @@ from matplotlib.figure import Figure
 from lingp.errors import LingpError
 from lingp.model.model import Model
 from lingp.model.outputs import probabilities
-from lingp.report.canvas import GUIDE, LINE, label, name_ticks, panels, scatter, shown
+from lingp.report.bands import curve_width, has_bands, noise_width
+from lingp.report.canvas import GUIDE, LINE, band, label, name_ticks, panels, scatter, shown
 from lingp.report.sample import Column, Sample, columns_of, draw
 
 MOST_PANELS = 12
 _CURVE_POINTS = 200
 
 
-def plot_effects(model: Model, X: Any, y: Any, figure: Figure | None = None) -> Figure:
+def plot_effects(
+    model: Model, X: Any, y: Any, figure: Figure | None = None, test_rows: Any = None
+) -> Figure:
     """The prediction as one column varies and the others stay at their median or commonest level.
 
     Points are the curve plus each row's residual. A classifier's curves are probabilities.
-    The strongest effects come first.
+    The bands hold the curve, and a new row, with 95% probability. Strong effects come first.
     """
     columns = columns_of(model)
     if not columns:
         raise LingpError("the formula is a constant, so no column has an effect")
-    sample = draw(model, X, y)
+    sample = draw(model, X, y, test_rows)
     typical = _typical_row(sample, columns)
     effects = [_Effect(model, sample, column, typical) for column in columns]
     if model.classes is not None:
@@ -52,6 +55,8 @@ def plot_effects(model: Model, X: Any, y: Any, figure: Figure | None = None) -> 
         if first.setdefault(index, panel) is not panel:
             panel.sharey(first[index])
         effect.draw_values(panel, index)
+    for panel, (index, effect) in zip(axes, views, strict=True) if has_bands(model) else ():
+        effect.draw_bands(panel, index)
     return figure
 
 
@@ -75,10 +80,25 @@ class _Effect:
 
     def draw_values(self, panel: Axes, index: int) -> None:
         residuals = self._sample.observed[:, index] - self._sample.outputs[:, index]
+        if self._model.noises:  # Each keeps its size against the noise, as the band assumes.
+            shape = self._model.noises[index].shape
+            here, there = shape(self._at_rows[:, index]), shape(self._sample.outputs[:, index])
+            residuals *= np.divide(here, there, out=np.ones_like(here), where=there > 0)
         x = spread_out(self._x) if self._column.levels else self._x
-        scatter(panel, x, self._at_rows[:, index] + residuals, color=GUIDE)
+        scatter(panel, x, self._at_rows[:, index] + residuals, self._sample.is_test, GUIDE)
         self._curve(panel, self._at(self._grid)[:, index], color=LINE)
         label(panel, self._column.name, self._model.targets[index])
+
+    def draw_bands(self, panel: Axes, index: int) -> None:
+        curve = self._at(self._grid)[:, index]
+        inner = curve_width(self._model, self._inputs(self._grid))[:, index]
+        outer = np.hypot(inner, noise_width(self._model.noises[index], curve))
+        for width, alpha in (outer, 0.13), (inner, 0.3):
+            if self._column.levels is None:
+                band(panel, self._grid, curve, width, alpha)
+                continue
+            for level, middle, own in zip(self._grid, curve, width, strict=True):
+                band(panel, level + np.array([-0.3, 0.3]), middle, own, alpha)
 
     def draw_probabilities(self, panel: Axes) -> None:
         for curve in self._at(self._grid).T:
@@ -93,10 +113,13 @@ class _Effect:
             panel.plot(self._grid, values, "_", markersize=28, markeredgewidth=2.5, **style)
             name_ticks(panel, self._column.levels)
 
-    def _at(self, positions: np.ndarray) -> np.ndarray:
+    def _inputs(self, positions: np.ndarray) -> np.ndarray:
         inputs = np.repeat(self._typical[:, None], len(positions), axis=1)
         inputs[self._column.variables] = _encoded(self._column, positions)
-        outputs = self._model.program.evaluator(inputs, len(positions)).T
+        return inputs
+
+    def _at(self, positions: np.ndarray) -> np.ndarray:
+        outputs = self._model.program.evaluator(self._inputs(positions), len(positions)).T
         return outputs if self._model.classes is None else probabilities(outputs)
 
 

@@ -1,12 +1,19 @@
 """A model as MathML, which browsers typeset without scripts."""
 
 from html import escape
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 from lingp.model.export.notation import Piece
 from lingp.model.export.sharing import Limits
 from lingp.model.export.typeset import Letter, Typeset
 from lingp.model.model import Model
+from lingp.model.predictor import Predictor
+from lingp.model.terms import share_text
+from lingp.program.builder import Builder
+from lingp.program.formula import Formula
+from lingp.program.program import Program
+from lingp.tables.encoding import Encoding
 
 _FENCE = '<mo lspace="0" rspace="0">{}</mo>'
 _BRACKETS = f"<mrow>{_FENCE}<mrow>{{}}</mrow>{_FENCE}</mrow>"
@@ -56,13 +63,31 @@ class MathML(Typeset):
         return f'<mi mathvariant="normal">{escape(printable)}</mi>'
 
 
-def equations(model: Model) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
+class Equations(NamedTuple):
     """The two sides, as markup, of each output and of each named step."""
+
+    outputs: list[tuple[str, str]]
+    steps: list[tuple[str, str]]
+    shares: list[str]  # Beside the first steps, if those are terms.
+
+
+def equations(model: Predictor) -> Equations:
     outputs, steps = (
         [(_math(f'{left}<mo form="infix">=</mo>'), _terms(right)) for left, right in sides]
         for sides in MathML().equations(model)
     )
-    return outputs, steps
+    return Equations(outputs, steps, [])
+
+
+def as_terms(model: Model) -> Equations:
+    """The one output as the sum of its named terms, and then those, largest first."""
+    terms, builder = model.terms, Builder()
+    names = tuple(term.name for term in terms)
+    parts = Program.built(builder, [builder.include(term.program)[0] for term in terms])
+    total = Program.parse(" + ".join(names))
+    below = equations(Predictor(Formula.fixed(parts), model.encoding, names))
+    above = equations(Predictor(Formula.fixed(total), Encoding.numeric(names), model.output_names))
+    return Equations(above.outputs, below.outputs + below.steps, [*map(share_text, terms)])
 
 
 def _terms(markup: str) -> str:

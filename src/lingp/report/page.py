@@ -10,6 +10,7 @@ from typing import Any
 
 import jinja2
 import matplotlib
+import numpy as np
 from matplotlib.figure import Figure
 
 import lingp
@@ -21,7 +22,7 @@ from lingp.model.goodness import errors_text
 from lingp.model.model import Model
 from lingp.model.observed import target_table
 from lingp.model.trends import Trend
-from lingp.report import diagram, effects, explanations, mathml, plots, sample
+from lingp.report import bands, diagram, effects, explanations, mathml, plots, sample
 from lingp.tables.table import as_table
 lazy from lingp.validation.cross_validation import CrossValidation
 
@@ -36,12 +37,14 @@ def write_report(
     y: Any,
     validation: CrossValidation | None = None,
     trends: Sequence[Trend] | None = None,
+    test_rows: Any = None,
 ) -> None:
-    """Write the page for `front.chosen`. X and y are the rows that it was fitted on.
+    """Write the page for `front.chosen`. X and y were fitted on, but for the mask `test_rows`.
 
     Unless `trends` are given, they are looked for with all rows counting equally.
     """
-    write_atomically(path, render(front, X, y, validation, trends).encode(errors="replace"))
+    page = render(front, X, y, validation, trends, test_rows)
+    write_atomically(path, page.encode(errors="replace"))
 
 
 def render(
@@ -50,19 +53,24 @@ def render(
     y: Any,
     validation: CrossValidation | None = None,
     trends: Sequence[Trend] | None = None,
+    test_rows: Any = None,
 ) -> str:
     model, table = front.chosen, as_table(X)
     data = model, table, target_table(y, len(table))
     pictures = {
         "front": _picture(plots.plot_front, front),
-        "predictions": _picture(plots.plot_predictions, *data),
-        "residuals": _picture(plots.plot_residuals, *data),
+        "predictions": _picture(plots.plot_predictions, *data, test_rows=test_rows),
+        "residuals": _picture(plots.plot_residuals, *data, test_rows=test_rows),
     }
     if model.columns:
-        pictures["effects"] = _picture(plots.plot_effects, *data)
+        pictures["effects"] = _picture(plots.plot_effects, *data, test_rows=test_rows)
     if len(graph(model)) <= diagram.MOST_NODES:
         pictures["program"] = _picture(plots.plot_program, model)
-    outputs, steps = mathml.equations(model)
+    trained = np.ones(len(table), bool) if test_rows is None else ~np.asarray(test_rows)
+    if trends is None:
+        trends = sample.trends(model, *(part.take(trained) for part in data[1:]))
+    as_terms = explanations.reads_better_as_terms(model)
+    outputs, steps, shares = (mathml.as_terms if as_terms else mathml.equations)(model)
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -75,19 +83,23 @@ def render(
         front=front,
         source=Path(table.source).name,
         rows=len(table),
+        has_test_rows=not trained.all(),
+        has_bands=bands.has_bands(model),
+        shares=shares,
         version=lingp.__version__,
         outputs=outputs,
         steps=steps,
         figures=_key_figures(model),
         choice=explanations.explain_choice(front),
-        error_name=model.error_name,
-        constants=explanations.fitted_constants(model),
+        noise=explanations.noise_text(model),
+        rivals=explanations.rivals_text(front),
+        constants=() if model.shrinkage else model.constants,
         formula_notes=list(explanations.formula_notes(model)),
         fit_notes=list(explanations.fit_notes(model)),
         levels=dict(zip(model.encoding.columns, model.encoding.levels, strict=True)),
         validation=validation,
         errors_text=errors_text,
-        trends=sample.trends(*data) if trends is None else trends,
+        trends=trends,
         pictures=pictures,
         most_rows=sample.MOST_ROWS,
         most_panels=effects.MOST_PANELS,
@@ -111,14 +123,14 @@ def _key_figures(model: Model) -> list[tuple[str, str]]:
     return [*figures, (str(model.size), "size")]
 
 
-def _picture(plot: Callable[..., Figure], *arguments: Any) -> dict[str, Any]:
+def _picture(plot: Callable[..., Figure], *arguments: Any, **options: Any) -> dict[str, Any]:
     """The plot as an SVG data address. Its text stays text, set in the reader's fonts."""
     file = io.BytesIO()
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "lingp"})
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = plot(*arguments, figure=Figure())
+        figure = plot(*arguments, figure=Figure(), **options)
         figure.savefig(file, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
     address = "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
     return {

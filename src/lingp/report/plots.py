@@ -1,5 +1,6 @@
 """Matplotlib pictures of a model. Each draws on a new figure, or on the empty one it is given."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,21 @@ from matplotlib.ticker import LogFormatter, MaxNLocator
 
 from lingp.model.front import Front
 from lingp.model.model import Model
+from lingp.model.noise import Noise
 from lingp.model.outputs import class_indices, probabilities
-from lingp.report.canvas import GUIDE, INK, LINE, POINTS, label, name_ticks, panels, scatter, shown
+from lingp.report.bands import noise_width
+from lingp.report.canvas import (
+    GUIDE,
+    INK,
+    LINE,
+    POINTS,
+    band,
+    label,
+    name_ticks,
+    panels,
+    scatter,
+    shown,
+)
 from lingp.report.diagram import plot_program
 from lingp.report.effects import MOST_PANELS, plot_effects, spread_out
 from lingp.report.sample import Sample, columns_of, draw
@@ -21,61 +35,62 @@ _ROWS_PER_BIN = 15
 
 
 def plot_front(front: Front[Model], figure: Figure | None = None) -> Figure:
-    """Training error and selection score against size, with the chosen model marked."""
-    figure, (panel,) = panels(figure, 1, (7.5, 3.3))
-    sizes, errors, scores = np.array([(m.size, m.error, m.score) for m in front]).T
+    """Training error against size, and beside it how far each member is behind the likeliest."""
+    sizes, errors = np.array([(member.size, member.error) for member in front]).T
+    behind = np.array(front.behind)
+    figure, axes = panels(figure, 1 + int(np.isfinite(behind).any()), (4.5, 3.0))
     positive = errors[errors > 0]
     if len(positive) and (errors.max() > 50 * positive.min() or 0 in errors):
-        panel.set_yscale("log")
-        panel.yaxis.set_minor_formatter(LogFormatter(minor_thresholds=(0, 0)))
-        floor = positive.min() / 1000  # An exact fit must still be on the page.
-        if 0 in errors:
-            panel.axhline(floor, color=GUIDE, linewidth=0.6, linestyle=":", label="zero error")
-        errors, scores = (np.where(values == 0, floor, values) for values in (errors, scores))
-    panel.plot(sizes, errors, "o-", color=POINTS, markersize=4.5, label="training error")
-    low, high = panel.get_ylim()
-    if np.isfinite(scores).any():
-        panel.plot(sizes, scores, "o--", color=GUIDE, markersize=3, linewidth=1, label="score")
-        # Scores soar for large formulas, which would flatten the errors.
-        worth_seeing = 1.1 * max(np.nanmin(scores), np.nan_to_num(scores[0], posinf=0))
-        panel.set_ylim(min(low, 0.9 * np.nanmin(scores)), max(high, worth_seeing))
-    chosen = sizes[front.chosen_index], errors[front.chosen_index]
-    panel.axvline(chosen[0], color=LINE, linewidth=0.8, alpha=0.5, zorder=0)
-    panel.plot(*chosen, "o", color=LINE, markersize=9, label="chosen")
-    panel.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    label(panel, "size of the formula", front.chosen.error_name)
-    panel.legend(frameon=False, fontsize=9, loc="upper left", bbox_to_anchor=(1, 1))
+        axes[0].set_yscale("log")
+        axes[0].yaxis.set_minor_formatter(LogFormatter(minor_thresholds=(0, 0)))
+        errors = np.where(errors == 0, positive.min() / 1000, errors)  # An exact fit stays on it.
+    views = (errors, front.chosen.error_name), (behind, "log odds against it")
+    for panel, (values, name) in zip(axes, views, strict=False):
+        panel.plot(sizes, values, "o-", color=POINTS, markersize=4.5)
+        chosen = sizes[front.chosen_index], values[front.chosen_index]
+        panel.plot(*chosen, "o", color=LINE, markersize=9)
+        panel.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        label(panel, "size of the formula", name)
+    for panel in axes[1:]:
+        panel.set_yscale("symlog", linthresh=1, linscale=0.4)
+        panel.yaxis.set_major_formatter("{x:,.0f}")
+        panel.set_ylim(-0.4, 2 * max(1, behind[np.isfinite(behind)].max()))
     return figure
 
 
-def plot_predictions(model: Model, X: Any, y: Any, figure: Figure | None = None) -> Figure:
+def plot_predictions(
+    model: Model, X: Any, y: Any, figure: Figure | None = None, test_rows: Any = None
+) -> Figure:
     """Predicted against observed values; for a classifier, the count of each pair of classes."""
-    sample = draw(model, X, y)
+    sample = draw(model, X, y, test_rows)
     count = min(len(model.targets), MOST_PANELS)
     figure, axes = panels(figure, count, (4.5, 4.0) if count < 3 else (3.0, 2.8))
     if model.classes is not None:
-        _confusion(axes[0], model.classes, sample)
+        _confusion(axes[0], model.classes, *_unseen(sample))
         return figure
     for index, (panel, name) in enumerate(zip(axes, model.targets, strict=False)):
         observed, predicted = sample.observed[:, index], sample.outputs[:, index]
         ends = [min(observed.min(), predicted.min()), max(observed.max(), predicted.max())]
         if 0 < 300 * ends[0] < ends[1]:
             panel.set(xscale="log", yscale="log")
-        scatter(panel, observed, predicted)
+        scatter(panel, observed, predicted, sample.is_test, POINTS)
         panel.plot(ends, ends, color=LINE, linewidth=1)
         label(panel, f"observed {name}", f"predicted {name}")
     return figure
 
 
-def plot_residuals(model: Model, X: Any, y: Any, figure: Figure | None = None) -> Figure:
+def plot_residuals(
+    model: Model, X: Any, y: Any, figure: Figure | None = None, test_rows: Any = None
+) -> Figure:
     """Observed minus predicted, against the prediction and each column that the formula uses.
 
+    Uneven noise is divided out, and a band holds 95% of it.
     For a classifier, how often each class occurs against the probability that it was given.
     """
-    sample = draw(model, X, y)
+    sample = draw(model, X, y, test_rows)
     if model.classes is not None:
         figure, (panel,) = panels(figure, 1, (4.5, 4.0))
-        _calibration(panel, model.classes, sample)
+        _calibration(panel, model.classes, *_unseen(sample))
         return figure
     views = [
         (index, column)
@@ -83,27 +98,37 @@ def plot_residuals(model: Model, X: Any, y: Any, figure: Figure | None = None) -
         for index in range(len(model.targets))
     ][:MOST_PANELS]
     figure, axes = panels(figure, len(views))
-    relative = model.loss == "relative"
-    kind = "relative residual" if relative else "residual"
     for panel, (index, column) in zip(axes, sorted(views, key=lambda view: view[0]), strict=True):
-        name = model.targets[index]
-        residuals = sample.observed[:, index] - sample.outputs[:, index]
-        if relative:
-            residuals /= abs(sample.observed[:, index])
-        x = sample.outputs[:, index] if column is None else sample.positions(column)
+        name, predicted = model.targets[index], sample.outputs[:, index]
+        noise = model.noises[index] if model.noises else None
+        residuals, kind = sample.observed[:, index] - predicted, "residual"
+        if noise and noise.power and noise.scale:
+            with np.errstate(all="ignore"):
+                residuals, kind = residuals / noise.spread(predicted), "residual over σ"
+            noise = Noise(math.sqrt(1 - 2 / noise.tails), tails=noise.tails)
+        x = predicted if column is None else sample.positions(column)
         panel.axhline(0, color=GUIDE, linewidth=0.8)
         if column and column.levels:
-            scatter(panel, spread_out(x), residuals)
+            scatter(panel, spread_out(x), residuals, sample.is_test, POINTS)
             name_ticks(panel, column.levels)
         else:
-            if relative and 0 < 300 * x.min() < x.max():
+            if 0 < 300 * x.min() < x.max():
                 panel.set_xscale("log")
-            scatter(panel, x, residuals)
+            scatter(panel, x, residuals, sample.is_test, POINTS)
             if len(x) >= 3 * _ROWS_PER_BIN:
                 panel.plot(*_binned_means(x, residuals), color=LINE, linewidth=1.5)
-        side = kind if len(model.targets) == 1 else f"{kind} of {name}"
+        if noise:
+            ends = np.array(panel.set_xlim(panel.get_xlim()))
+            band(panel, ends, 0, noise_width(noise, ends), 0.1)
+        side = kind if len(model.targets) == 1 else f"{name}: {kind}"
         label(panel, column.name if column else f"predicted {name}", side)
     return figure
+
+
+def _unseen(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+    """The outputs and classes of the test rows or, without any, of all rows."""
+    rows = sample.is_test | ~sample.is_test.any()
+    return sample.outputs[rows], sample.observed[rows]
 
 
 def _binned_means(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -113,10 +138,12 @@ def _binned_means(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return np.bincount(bins, x) / counts, np.bincount(bins, y) / counts
 
 
-def _confusion(panel: Axes, classes: tuple[Any, ...], sample: Sample) -> None:
+def _confusion(
+    panel: Axes, classes: tuple[Any, ...], outputs: np.ndarray, observed: np.ndarray
+) -> None:
     counts = np.zeros((len(classes), len(classes)), int)
-    known = sample.observed >= 0
-    np.add.at(counts, (class_indices(sample.outputs)[known], sample.observed[known]), 1)
+    known = observed >= 0
+    np.add.at(counts, (class_indices(outputs)[known], observed[known]), 1)
     panel.pcolormesh(*[np.arange(len(classes))] * 2, counts, cmap="Blues", vmin=0)
     for row, column in np.argwhere(counts):
         colour = "white" if counts[row, column] > 0.55 * counts.max() else INK
@@ -127,9 +154,11 @@ def _confusion(panel: Axes, classes: tuple[Any, ...], sample: Sample) -> None:
     label(panel, "observed", "predicted")
 
 
-def _calibration(panel: Axes, classes: tuple[Any, ...], sample: Sample) -> None:
-    given = probabilities(sample.outputs)
-    occurred = sample.observed[:, None] == np.arange(len(classes))
+def _calibration(
+    panel: Axes, classes: tuple[Any, ...], outputs: np.ndarray, observed: np.ndarray
+) -> None:
+    given = probabilities(outputs)
+    occurred = observed[:, None] == np.arange(len(classes))
     if len(classes) == 2:
         given, occurred = given[:, 1:], occurred[:, 1:]
     tenths = np.minimum(10 * given.ravel(), 9).astype(int)

@@ -29,6 +29,7 @@ class Sample(NamedTuple):
     outputs: np.ndarray  # (rows, outputs)
     observed: np.ndarray  # (rows, targets), or each row's class index.
     table: Table
+    is_test: np.ndarray  # Whether the fit never saw the row.
 
     def positions(self, column: Column) -> np.ndarray:
         """Each row's value, or its index into the column's levels."""
@@ -36,13 +37,16 @@ class Sample(NamedTuple):
         return values[0] if column.levels is None else np.arange(1, len(values) + 1) @ values
 
 
-def draw(model: Model, X: Any, y: Any, most: int = MOST_ROWS) -> Sample:
+def draw(model: Model, X: Any, y: Any, test_rows: Any = None, most: int = MOST_ROWS) -> Sample:
     """At most `most` random rows, the same each time, without the undefined ones."""
     table = as_table(X)
     targets = target_table(y, len(table))
+    is_test = np.zeros(len(table), bool) if test_rows is None else np.asarray(test_rows)
+    if is_test.shape != (len(table),) or is_test.dtype != bool:
+        raise LingpError(f"test_rows needs True or False for each of the {len(table):,} rows")
     if len(table) > most:
         rows = np.sort(np.random.default_rng(0).choice(len(table), most, replace=False))
-        table, targets = table.take(rows), targets.take(rows)
+        table, targets, is_test = table.take(rows), targets.take(rows), is_test[rows]
     if model.classes is None:
         observed = observed_values(targets, len(table), model.targets).T
     else:
@@ -52,14 +56,14 @@ def draw(model: Model, X: Any, y: Any, most: int = MOST_ROWS) -> Sample:
     if not defined.any():
         raise LingpError("there is nothing to plot: the formula is defined on none of the rows")
     table = table.take(defined)
-    return Sample(model.inputs(table), outputs[defined], observed[defined], table)
+    return Sample(model.inputs(table), outputs[defined], observed[defined], table, is_test[defined])
 
 
 def trends(model: Model, X: Any, y: Any) -> list[Trend]:
     """Patterns in a regression's residuals along any input in X, used by the formula or not."""
     if model.classes is not None:
         return []
-    _, predicted, observed, table = draw(model, X, y, _MOST_ROWS_FOR_TRENDS)
+    _, predicted, observed, table, _ = draw(model, X, y, most=_MOST_ROWS_FOR_TRENDS)
     names = model.encoding.names
     if table.named:
         names = tuple(name for name in names if model.encoding.source(name).column in table.data)
@@ -67,7 +71,7 @@ def trends(model: Model, X: Any, y: Any) -> list[Trend]:
     whole = ~np.isnan(inputs).any(axis=1)
     complete = list(compress(names, whole))
     return residual_trends(
-        complete, inputs[whole], model.targets, observed.T, predicted.T, loss=model.loss
+        complete, inputs[whole], model.targets, observed.T, predicted.T, noises=model.noises
     )
 
 

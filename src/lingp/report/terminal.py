@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from lingp.model.front import Front
 from lingp.model.goodness import per_target
 from lingp.model.model import Model
+from lingp.model.terms import share_text
 from lingp.model.trends import Trend
 from lingp.program.printing import format_name
-from lingp.report.explanations import fit_notes, fitted_constants, formula_notes
+from lingp.report import explanations
 
 ENDINGS = {
     "effort": "; --effort or --max-time searches for longer",
@@ -18,14 +19,17 @@ ENDINGS = {
     "interrupted": " before the interruption; this is the best so far",
 }
 _MOST_TRENDS = 3
+_MOST_NAMES = 8
 
 
-def model_text(model: Model, trends: Sequence[Trend] = ()) -> str:
-    """The front, then the chosen formula and all that is known about it."""
+def model_text(model: Model, trends: Sequence[Trend] = (), full: bool = False) -> str:
+    """The front, then the chosen formula and what is known about it; in `full`, all of both."""
+    front = model.front
     sections = [
-        _front_lines(model.front),
+        _front_lines(front, full),
         _formula_lines(model),
-        _constant_lines(model),
+        _constant_lines(model, full),
+        (_form_line(member) for member in front if member.form is not None),
         _fit_lines(model),
         map(_trend_line, trends[:_MOST_TRENDS]),
         [] if model.certificate is None else [str(model.certificate)],
@@ -33,22 +37,37 @@ def model_text(model: Model, trends: Sequence[Trend] = ()) -> str:
     return "\n\n".join(filter(None, map("\n".join, sections)))
 
 
-def _front_lines(front: Front[Model]) -> Iterator[str]:
+def _front_lines(front: Front[Model], full: bool) -> Iterator[str]:
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
-    for line in str(front).splitlines():
-        yield line if len(line) <= width else line[: width - 1] + "…"
+    table = front.table(full)
+    for line in str(table).splitlines():
+        yield line if full or len(line) <= width else line[: width - 1] + "…"
+    more = f"; --all lists all {len(front)}" * (len(table.rows) < len(front))
     error = front.chosen.error_name
-    yield f"The error is the {error} in training. * is the choice; --choose N takes another."
+    yield f"The error is the {error}. * is the choice; --choose N takes another{more}."
+
+
+def _equation_lines(model: Model) -> Iterator[str]:
+    text, name = str(model), format_name(model.output_names[0])
+    if explanations.reads_better_as_terms(model):
+        terms = model.terms
+        shares = ", with their shares of the variance" * bool(model.term_shares)
+        names = [term.name for term in terms]
+        names[2:-1] = ["…"] if len(names) > _MOST_NAMES else names[2:-1]
+        yield f"{name} = {' + '.join(names)}{shares}:"
+        for term in terms:
+            yield f"  {share_text(term):>4}  {term.name:<{len(names[-1])}} = {term}"
+    elif len(model.output_names) > 1:
+        yield text
+    elif "\n" in text:  # A formula that is printed as steps ends in the step that gives its value.
+        last_step = text.rpartition("\n")[2].partition(" = ")[0]
+        yield f"{text}\n{name} = {last_step}"
+    else:
+        yield f"{name} = {text}"
 
 
 def _formula_lines(model: Model) -> Iterator[str]:
-    text = str(model)
-    if len(model.output_names) == 1:
-        name = format_name(model.output_names[0])
-        # A formula that is printed as steps ends in the step that gives its value.
-        last_step = text.rpartition("\n")[2].partition(" = ")[0]
-        text = f"{text}\n{name} = {last_step}" if "\n" in text else f"{name} = {text}"
-    yield text
+    yield from _equation_lines(model)
     if model.classes is not None and len(model.classes) == 2:
         no, yes = model.classes
         yield (
@@ -57,30 +76,24 @@ def _formula_lines(model: Model) -> Iterator[str]:
         )
     elif model.classes is not None:
         yield f"{model.targets[0]} is the class of highest score; softmax gives probabilities."
-    yield from formula_notes(model)
-    for member in model.front:
-        if member.form is not None:
-            yield _form_line(member)
+    yield from filter(None, [explanations.noise_text(model), explanations.rivals_text(model.front)])
 
 
 def _form_line(model: Model) -> str:
-    spreads = {constant.name: f" {_spread(constant.error)}" for constant in fitted_constants(model)}
-    values = ", ".join(
-        f"{name} = {x:.6g}{spreads.get(name, '')}" for name, x in model.fitted_names.items()
-    )
+    values = ", ".join(map(str, model.constants))
     return f"Your form {model.form} has error {model.error:.5g}{values and f' with {values}'}."
 
 
-def _constant_lines(model: Model) -> Iterator[str]:
-    if fitted := fitted_constants(model):
-        yield "Constants ± standard errors, conditional on this form (the search is not counted):"
-        width = max(len(constant.value) for constant in fitted)
-        for _, value, error in fitted:
-            yield f"  {value:>{width}} {_spread(error)}"
-
-
-def _spread(error: str | None) -> str:
-    return "(not determined by the data)" if error is None else f"± {error}"
+def _constant_lines(model: Model, full: bool) -> Iterator[str]:
+    constants = model.constants
+    if constants and model.form is None and not model.shrinkage:
+        if not full and explanations.is_long(model):
+            yield f"--all lists its {len(constants)} fitted constants with their standard errors."
+            return
+        template = str(constants.template).replace("\n", "; ")
+        yield f"Constants ± standard errors, if the form {template} is right:"
+        yield from (f"  {constant}" for constant in constants)
+    yield from explanations.formula_notes(model)
 
 
 def _fit_lines(model: Model) -> Iterator[str]:
@@ -88,15 +101,15 @@ def _fit_lines(model: Model) -> Iterator[str]:
         yield f"On {model.rows:,} training rows: accuracy {model.accuracy:.1%}."
     elif model.residual_spread:
         spread = per_target([f"{rmse:.4g}" for rmse in model.residual_spread], model.targets)
-        yield f"On {model.rows:,} training rows: residual spread (RMSE) {spread}."
-    yield from fit_notes(model)
+        yield f"On {model.rows:,} training rows: RMSE {spread}."
+    yield from explanations.fit_notes(model)
     ranges = [
-        f"  {name}: {model.ranges[name][0]:.6g} to {model.ranges[name][1]:.6g}"
+        f"{name} {model.ranges[name][0]:.6g} to {model.ranges[name][1]:.6g}"
         for name in model.columns
         if name in model.ranges
     ]
     if ranges:
-        yield from ["Fitted on these ranges; beyond them the formula is untested:", *ranges]
+        yield f"It is untested beyond these ranges: {', '.join(ranges)}."
 
 
 def _trend_line(trend: Trend) -> str:

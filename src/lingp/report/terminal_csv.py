@@ -12,6 +12,7 @@ import numpy as np
 from lingp.errors import LingpError
 from lingp.model.model import Model
 from lingp.model.outputs import class_indices, defined_rows, probabilities
+from lingp.tables.cells import numbers
 from lingp.tables.rows import row_remarks
 from lingp.tables.table import Table
 
@@ -33,6 +34,14 @@ def class_probabilities(model: Model, outputs: np.ndarray) -> list[Column]:
         raise LingpError("--probabilities is for classes, and this model predicts numbers.")
     names = (f"probability_{label}" for label in model.classes)
     return list(zip(names, probabilities(outputs).T, strict=True))
+
+
+def deviations(model: Model, table: Table, outputs: np.ndarray) -> list[Column]:
+    """The table's own weights count if it has the column that weighted the fit."""
+    name = model.provenance.weights
+    weights = numbers(table, name) if name in table.columns else None
+    values = model.standard_deviations(table, outputs, weights).T
+    return list(zip((f"{target}_std" for target in model.targets), values, strict=True))
 
 
 def intervals(model: Model, outputs: np.ndarray) -> list[Column]:

@@ -45,23 +45,36 @@ def certificate_json(certificate: Certificate) -> str:
 
 def _model_facts(model: Model) -> dict[str, Any]:
     front = model.front
-    constants = zip(model.program.constants, model.standard_errors, strict=False)
+    names = model.constants.names_by_place
+    constants = enumerate(zip(model.program.constants, model.standard_errors, strict=True))
     return _member_facts(model) | {
         "targets": model.targets,
         "classes": model.classes,
         "inputs": model.encoding.columns,
         "loss": model.loss,
-        "constants": [{"value": value, "standard_error": error} for value, error in constants],
+        "constants": [
+            {"name": names.get(place), "value": value, "standard_error": error}
+            for place, (value, error) in constants
+        ],
+        "terms": [
+            {"name": term.name, "output": term.output, "formula": str(term), "share": term.share}
+            for term in model.terms
+        ],
+        "noises": [asdict(noise) | {"text": str(noise)} for noise in model.noises],
         "residual_spread": model.residual_spread,
         "ranges": model.ranges,
         "certificate": model.certificate and _certificate_facts(model.certificate),
         "chosen": front.chosen_index,
-        "front": [_member_facts(member) for member in front],
+        "rivals": front.rivals,
+        "front": [
+            _member_facts(member) | {"verdict": verdict}
+            for member, verdict in zip(front, front.verdicts, strict=True)
+        ],
     }
 
 
 def _member_facts(model: Model) -> dict[str, Any]:
-    names = ("size", "error", "score", "r2", "accuracy", "form", "fitted_names")
+    names = ("size", "error", "length", "score", "r2", "accuracy", "form", "fitted_names")
     facts = {name: getattr(model, name) for name in names}
     return {"formula": str(model), **facts, "rows_used": model.rows}
 

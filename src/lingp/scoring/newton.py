@@ -6,12 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lingp.kernels.cholesky import add_products, solve_damped, substitute
-from lingp.kernels.operators import PARAMETER, VARIABLE
-from lingp.kernels.tape import TAPE, differentiate
+from lingp.kernels.operators import PARAMETER
 from lingp.problem.rows import Problem
+from lingp.program.slopes import slopes_in_blocks
 from lingp.scoring.losses import Loss
-
-_BLOCK = 2048
 
 
 class Quadratic(NamedTuple):
@@ -95,6 +93,7 @@ def expand(nodes: np.ndarray, outputs: Sequence[int], problem: Problem, loss: Lo
         for part, table in _whitened(nodes, outputs, problem, loss):
             error += part
             add_products(table.reshape(count + 1, -1), products)
+    products += np.tril(products, -1).T  # The kernel fills only the lower triangle.
     error = float(error) if np.isfinite(error) else np.inf
     return Quadratic(error, products[count, :count].copy(), products[:count, :count].copy())
 
@@ -105,7 +104,7 @@ def _whitened(
     """Per block of rows: its part of the mean loss, and its weighted slopes above its residuals."""
     total = problem.rows if problem.weights is None else problem.weights.sum()
     weights = loss.weights(problem)
-    for rows, values, table in _slopes(nodes, outputs, problem):
+    for rows, values, table in slopes_in_blocks(nodes, outputs, problem.X):
         losses = loss.of_rows(problem.Y[:, rows], values)
         part = np.sum(losses if problem.weights is None else losses * problem.weights[rows]) / total
         table[-1], factors = loss.whiten(problem.Y[:, rows], values, table[:-1])
@@ -113,29 +112,6 @@ def _whitened(
         table[:-1] *= factors * roots
         table[-1] *= roots
         yield part, table
-
-
-def _slopes(
-    nodes: np.ndarray, outputs: Sequence[int], problem: Problem
-) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
-    """Yield rows, the (outputs, rows) values and the (parameters + 1, outputs, rows) slopes."""
-    nodes, parameters = nodes.copy(), parameters_of(nodes)
-    variables = np.flatnonzero(nodes["op"] == VARIABLE)
-    columns, nodes["a"][variables] = nodes["a"][variables], variables
-    length = -(-problem.rows // -(-problem.rows // _BLOCK))
-    memory, tape = np.empty((2 * len(nodes) + 1) * length), np.zeros(1, TAPE)
-    for start in range(0, problem.rows, length):
-        rows = slice(start, min(start + length, problem.rows))
-        n = rows.stop - start
-        table = memory[: (2 * len(nodes) + 1) * n].reshape(-1, n)
-        table[variables] = problem.X[columns, rows]
-        first = memory.ctypes.data
-        tape[0] = n, first, first, first + 8 * n * len(nodes), first + 16 * n * len(nodes)
-        slopes = np.empty((len(parameters) + 1, len(outputs), n))
-        for k, output in enumerate(outputs):
-            differentiate(tape[0], nodes, output, k == 0)
-            slopes[:-1, k] = table[len(nodes) + parameters]
-        yield rows, table[list(outputs)], slopes
 
 
 def _solve(matrix: np.ndarray, right: np.ndarray, damping: float) -> tuple[np.ndarray, float]:

@@ -117,7 +117,13 @@ class Dataset:
             return []
         observed, predicted = problem.Y, problem.outputs_of(model.program)
         return residual_trends(
-            problem.names, problem.X, model.targets, observed, predicted, problem.weights, self.loss
+            problem.names,
+            problem.X,
+            model.targets,
+            observed,
+            predicted,
+            problem.weights,
+            model.noises,
         )
 
 

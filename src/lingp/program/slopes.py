@@ -1,0 +1,36 @@
+"""A program's derivatives by its parameters, a block of rows at a time."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from lingp.kernels.operators import PARAMETER, VARIABLE
+from lingp.kernels.tape import TAPE, differentiate
+
+_BLOCK = 2048
+
+
+def slopes_in_blocks(
+    nodes: np.ndarray, outputs: Sequence[int], X: np.ndarray
+) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+    """Yield rows, the (outputs, rows) values and the (parameters + 1, outputs, rows) slopes.
+
+    The slopes' last entry is spare room, for residuals.
+    """
+    nodes, parameters, count = nodes.copy(), np.flatnonzero(nodes["op"] == PARAMETER), X.shape[1]
+    variables = np.flatnonzero(nodes["op"] == VARIABLE)
+    columns, nodes["a"][variables] = nodes["a"][variables], variables
+    length = -(-count // -(-count // _BLOCK)) if count else 1
+    memory, tape = np.empty((2 * len(nodes) + 1) * length), np.zeros(1, TAPE)
+    for start in range(0, count, length):
+        rows = slice(start, min(start + length, count))
+        n = rows.stop - start
+        table = memory[: (2 * len(nodes) + 1) * n].reshape(-1, n)
+        table[variables] = X[columns, rows]
+        first = memory.ctypes.data
+        tape[0] = n, first, first, first + 8 * n * len(nodes), first + 16 * n * len(nodes)
+        slopes = np.empty((len(parameters) + 1, len(outputs), n))
+        for k, output in enumerate(outputs):
+            differentiate(tape[0], nodes, output, k == 0)
+            slopes[:-1, k] = table[len(nodes) + parameters]
+        yield rows, table[list(outputs)], slopes
