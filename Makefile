@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test check wheel
+.PHONY: demo test check wheel peers
 
 demo: .venv/installed
 	$(BIN)/lingp fit examples/pendulum.csv
@@ -19,6 +19,17 @@ wheel: | $(BIN)/pip
 	rm -rf dist
 	$(BIN)/pip wheel -q --no-deps --wheel-dir dist .
 	.ci/try-install $(PYTHON) "$$PWD"/dist/*.whl
+
+# The benchmarks' peers. Two need an older Python, and so an environment of their own.
+PYTHON_operon ?= python3.14
+PYTHON_hroch ?= python3.12
+
+peers: .venv/installed .peers/operon .peers/hroch
+	$(BIN)/pip install -q -r benchmarks/requirements.txt
+
+.peers/%: benchmarks/requirements-%.txt
+	$(PYTHON_$*) -m venv --clear $@
+	$@/bin/pip install -q -r $< || (rm -r $@; false)
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 15) or sys.exit("lingp needs Python 3.15 or later, and this is %d.%d. Try: make PYTHON=python3.15" % sys.version_info[:2])'

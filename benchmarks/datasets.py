@@ -35,11 +35,6 @@ def split(X, y, seed, stratify=False):
     return X_train[:MOST_TRAINING_ROWS], X_test, y_train[:MOST_TRAINING_ROWS], y_test
 
 
-def standardiser(values):
-    spread = np.std(values, axis=0)
-    return np.mean(values, axis=0), np.where(spread > 0, spread, 1.0)
-
-
 def r2(y, predicted):
     """R², with an undefined prediction counted as a total failure."""
     with np.errstate(all="ignore"):

@@ -2,13 +2,16 @@
 
 lingp and pyoperon each get all the formulas in one call, on one thread. pyoperon computes in
 float32 into a buffer that it is given; lingp's time includes allocating its result.
+pyoperon runs in a process of its own, which takes turns with this one.
 """
 
 import time
 import timeit
+from functools import partial
 
 import numpy as np
 
+from benchmarks import evaluate_operon, peers
 from lingp import Program
 
 COLUMNS, STEPS = 10, 24
@@ -59,31 +62,22 @@ def draw_formulas(rng, count, functions):
             yield text, program
 
 
-def fastest(calls):
-    """Each call's least CPU time. They take turns, so that a busy spell slows all alike."""
-    timers = [timeit.Timer(call, timer=time.process_time) for call in calls]
-    numbers = [max(1, int(0.02 / timeit.timeit(call, number=1))) for call in calls]
-    rounds = [[t.timeit(n) / n for t, n in zip(timers, numbers, strict=True)] for _ in range(7)]
+def fastest(timers):
+    """Each one's least time for a call. They take turns, so that a busy spell slows all alike."""
+    numbers = [max(1, int(0.02 / timer(1))) for timer in timers]
+    rounds = [[timer(n) / n for timer, n in zip(timers, numbers, strict=True)] for _ in range(7)]
     return np.min(rounds, axis=0)
 
 
 def measure(formulas, rows, dtype, rng):
-    import pyoperon
-
     X = np.asfortranarray(rng.uniform(1, 3, (rows, COLUMNS)).astype(np.float32))
-    dataset = pyoperon.Dataset(X)
-    hashes = {variable.Name: variable.Hash for variable in dataset.Variables}
-    trees = [pyoperon.InfixParser.Parse(text, hashes) for text, _ in formulas]
-    buffer = np.zeros(len(trees) * rows, np.float32)
+    operon = partial(peers.call, "operon")
+    operons_values = operon(evaluate_operon.prepare, [text for text, _ in formulas], X)
     columns = {f"X{k + 1}": X[:, k].astype(dtype) for k in range(COLUMNS)}
     batch = side_by_side(program for _, program in formulas)
 
     def lingp():
         return batch.evaluate(columns, n_jobs=1).T
-
-    def operon():
-        pyoperon.EvaluateTrees(trees, dataset, pyoperon.Range(0, rows), buffer, 1)
-        return buffer.reshape(len(trees), rows)
 
     def numpy():
         return [with_numpy(program, columns) for _, program in formulas]
@@ -91,12 +85,16 @@ def measure(formulas, rows, dtype, rng):
     values = lingp()
     assert values.dtype == dtype
     agreement = [
-        np.isclose(values, peer(), rtol=tolerance, atol=0, equal_nan=True).mean()
-        for peer, tolerance in ((operon, TOLERANCE["float32"]), (numpy, TOLERANCE[dtype]))
+        np.isclose(values, theirs, rtol=tolerance, atol=0, equal_nan=True).mean()
+        for theirs, tolerance in (
+            (operons_values, TOLERANCE["float32"]),
+            (numpy(), TOLERANCE[dtype]),
+        )
     ]
     if min(agreement) < LEAST_AGREEMENT:
         raise RuntimeError(f"too few values agree with pyoperon's and NumPy's: {agreement}")
-    ours, *theirs = fastest([lingp, operon, numpy])
+    here = [timeit.Timer(call, timer=time.process_time).timeit for call in (lingp, numpy)]
+    ours, *theirs = fastest([here[0], partial(operon, evaluate_operon.cpu_seconds), here[1]])
     return [*(f"{t / ours:.1f}×" for t in theirs), *(f"{share:.2%}" for share in agreement)]
 
 

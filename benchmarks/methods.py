@@ -4,10 +4,11 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
-from benchmarks.datasets import standardiser
+from benchmarks import peers
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,30 @@ def fit_lingp(X, y, budget):
     from lingp import SymbolicRegressor
 
     return fitted_lingp(SymbolicRegressor(**lingp_settings(budget)).fit(X, y))
+
+
+def fit_elsewhere(peer, fit, X, y, budget):
+    """Fit in the peer's own process, which keeps the model until its next fit."""
+    formula = peers.call(peer, _fit_and_keep, fit, X, y, budget)
+    asking = partial(partial, peers.call, peer, _ask_kept)
+    return Fitted(asking("predict"), formula, asking("predict_proba"))
+
+
+_kept = {}
+
+
+def _fit_and_keep(fit, X, y, budget):
+    _kept.update(vars(fit(X, y, budget)))
+    return _kept["formula"]
+
+
+def _ask_kept(method, X):
+    return _kept[method](X)
+
+
+def standardiser(values):
+    spread = np.std(values, axis=0)
+    return np.mean(values, axis=0), np.where(spread > 0, spread, 1.0)
 
 
 def in_table_units(formula, x_centre, x_scale, y_centre, y_scale):
@@ -182,15 +207,15 @@ def classify_forest(X, y, budget):
 WITHOUT_BUDGET = ("ridge", "logistic", "forest")
 REGRESSORS = {
     "lingp": fit_lingp,
-    "operon": fit_operon,
-    "hroch": fit_hroch,
+    "operon": partial(fit_elsewhere, "operon", fit_operon),
+    "hroch": partial(fit_elsewhere, "hroch", fit_hroch),
     "gplearn": fit_gplearn,
     "ridge": fit_ridge,
     "forest": fit_forest,
 }
 CLASSIFIERS = {
     "lingp": classify_lingp,
-    "hroch": classify_hroch,
+    "hroch": partial(fit_elsewhere, "hroch", classify_hroch),
     "logistic": classify_logistic,
     "forest": classify_forest,
 }

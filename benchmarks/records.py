@@ -5,6 +5,8 @@ import os
 import time
 from pathlib import Path
 
+from benchmarks.peers import cpu_time
+
 RESULTS = Path(os.environ.get("BENCHMARK_RESULTS") or Path(__file__).parent / "results")
 FAILED = {"r2": -1e9, "accuracy": 0.0, "log_loss": float("inf"), "formula": None}
 
@@ -39,6 +41,6 @@ def last_data_folder():
 
 def timed(fit, *arguments):
     """Return the result and its times; CPU time well under wall time betrays a busy machine."""
-    wall, cpu = time.perf_counter(), time.process_time()
+    wall, cpu = time.perf_counter(), cpu_time()
     result = fit(*arguments)
-    return result, {"seconds": time.perf_counter() - wall, "cpu": time.process_time() - cpu}
+    return result, {"seconds": time.perf_counter() - wall, "cpu": cpu_time() - cpu}

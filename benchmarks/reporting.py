@@ -5,6 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from benchmarks import records
+lazy from lingp.experiments.output import Output
 
 BUSY = 0.9  # CPU time under this share of wall time.
 
@@ -122,8 +123,6 @@ def print_health(runs):
 
 
 def figure(images, suite, panels=1):
-    from lingp.experiments.output import Output  # A peer's environment has no Matplotlib.
-
     return Output(images).figure(f"benchmark-{suite}", panels)
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import records, tables
-from benchmarks.datasets import held_out, read_tables, split, standardiser
-from benchmarks.methods import REGRESSORS
+from benchmarks.datasets import held_out, read_tables, split
+from benchmarks.methods import REGRESSORS, standardiser
 from benchmarks.reporting import figure, floored_mean, print_health, print_table, read_all, share
 from benchmarks.runner import Case, tags
 
