@@ -1,6 +1,5 @@
-"""Reading a large CSV with lingp, against `pandas.read_csv` alone. The limit is 1.5 times.
+"""Reading a large CSV with lingp, against `pandas.read_csv` alone. The limit is twice its CPU time.
 
-Irregular files are sifted before pandas reads them, and the limit is not for them.
 Neither side turns the identifiers into Python strings until they are used.
 """
 
@@ -15,7 +14,10 @@ from benchmarks.records import timed
 from lingp.tables.options import ReadOptions
 from lingp.tables.reading import read_table
 
-BAD_ROW = "irregular: quoted categories, gaps, a short row"
+BAD_ROWS = {
+    "irregular: quoted categories, gaps, a short row": "1,2\n",
+    "irregular: a repeated header": ",".join(f"x{j}" for j in range(10)) + "\n",
+}
 
 
 def files(rows):
@@ -35,15 +37,16 @@ def files(rows):
     yield "a text identifier", short.assign(x0=[f"S{row}" for row in range(rows)]), {}
     yield "irregular: blanks", short, {"sep": " "}
     yield "irregular: UTF-16", short, {"encoding": "utf-16"}
-    yield BAD_ROW, mixed, {}
+    for label in BAD_ROWS:
+        yield label, mixed, {}
 
 
 def fastest(repeats, read):
     return min((timed(read)[1] for _ in range(repeats)), key=lambda times: times["seconds"])
 
 
-def compare(path, options, repeats):
-    ours = fastest(repeats, lambda: read_table(path, ReadOptions(skip_bad_rows=True)))
+def compare(path, options, skip, repeats):
+    ours = fastest(repeats, lambda: read_table(path, ReadOptions(skip_bad_rows=skip)))
     theirs = fastest(repeats, lambda: pd.read_csv(path, **options))
     return (
         f"{ours['seconds']:.2f} | {theirs['seconds']:.2f} | "
@@ -59,10 +62,12 @@ def run(quick: bool) -> None:
         path = Path(folder) / "table.csv"
         for label, frame, options in files(rows):
             frame.to_csv(path, index=False, **options)
-            if label == BAD_ROW:
+            if label in BAD_ROWS:
                 with path.open("a") as file:
-                    file.write("1,2\n")
-            print(f"| {label} | {compare(path, options, repeats=3)} |", flush=True)
+                    file.write(BAD_ROWS[label])
+            print(
+                f"| {label} | {compare(path, options, label in BAD_ROWS, repeats=3)} |", flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +17,7 @@ X_ONLY = Encoding.numeric("x")
 def test_every_row_comes_back_in_order_with_its_doubts(run):
     rows = "place,other,length\nEarth,a,1\nMars,b,1\nEarth,c,4\nEarth,d,\nEarth,e,-1\n"
     result = run("predict", SAVED, "-", stdin=rows)
-    np.testing.assert_allclose(result.frame()["period"], [2.006, 2.006, 4.012, np.nan, np.nan])
+    np.testing.assert_allclose(result.frame()["period"], [2.006, np.nan, 4.012, np.nan, np.nan])
     assert result.frame()["note"].tolist() == [
         "",
         "unseen category of place",
@@ -50,7 +52,7 @@ def test_labels_come_back_and_stay_text_in_a_spreadsheet(run, write):
     Model(Program.parse("-x; 0.5; x"), X_ONLY, ("@y",), classes, "log").save("m.json")
     write("new.csv", x=[-1, 0, 1])
     frame = run("predict m.json new.csv --probabilities --no-notes").frame()
-    assert frame.pop("'@y").tolist() == ["-ve", "'=1+1", "'-2+cmd|' /C calc'!A0"]
+    assert frame.pop("'@y").tolist() == ["'-ve", "'=1+1", "'-2+cmd|' /C calc'!A0"]
     np.testing.assert_allclose(frame.sum(axis=1), 1)
 
 
@@ -65,3 +67,33 @@ def test_show_prints_a_saved_model_and_can_save_another_choice(run):
     assert f"period = {load(SAVED)}" in run("show", SAVED).out
     run("show --choose 0 --out m.json", SAVED)
     assert load("m.json") == load(SAVED).front[0]
+
+
+def test_empty_and_skipped_rows_keep_their_place(run):
+    Model(Program.parse("a + b"), Encoding.numeric("ab")).save("m.json")
+    frame = run("predict m.json - --skip-bad-rows", stdin="a,b\n2,3\n,\n4,5\n1\n\n6,7\n,\n").frame()
+    np.testing.assert_array_equal(frame["y"], [5, np.nan, 9, np.nan, 13, np.nan])
+    assert frame["note"][1] == "empty or skipped"
+
+
+def test_a_remembered_decimal_comma_does_not_multiply_by_1000(run):
+    Model(Program.parse("x"), X_ONLY, provenance=Provenance(ReadOptions(decimal=","))).save(
+        "m.json"
+    )
+    assert "--decimal ','" in run("predict m.json -", stdin="x\n1.500\n", status=1).err
+    assert run("predict m.json - --decimal .", stdin="x\n1.500\n").frame()["y"].tolist() == [1.5]
+
+
+def test_labels_that_name_a_cell_stay_text(run):
+    Model(Program.parse("-x; 0.5; x"), X_ONLY, ("y",), ("-A1", "-1.5", "+A1"), "log").save("m.json")
+    assert run("predict m.json - --no-notes", stdin="x\n-1\n0\n1\n").out == "y\n'-A1\n-1.5\n'+A1\n"
+
+
+@pytest.mark.parametrize("name", ["p.csv", "p"])
+def test_the_table_on_standard_input_is_not_overwritten(tmp_path, name):
+    path = tmp_path / name
+    path.write_text(table := "x,y\n1,2\n2,4\n")
+    command = [sys.executable, "-c", "from lingp.cli.app import main; main()", "fit", "-"]
+    with path.open() as file:
+        result = subprocess.run([*command, "--out", path], stdin=file, capture_output=True)
+    assert b"would overwrite" in result.stderr and path.read_text() == table

@@ -1,7 +1,5 @@
 import io
-import re
 import sys
-from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -13,8 +11,8 @@ from lingp.errors import LingpError
 from lingp.tables.delimited import read_delimited
 from lingp.tables.layout import Origin
 from lingp.tables.options import ReadOptions
-from lingp.tables.raw import RawFile
 from lingp.tables.reading import read_table
+from lingp.tables.splitting import records
 
 CLEAN = "T (°C),kind,y\n1.5,café,10\n-2.25,None,\n3,café,30.5\n"
 VALUES = {"T (°C)": [1.5, -2.25, 3], "kind": ["café", "None", "café"], "y": [10, None, 30.5]}
@@ -211,7 +209,7 @@ def test_standard_input(monkeypatch, cells):
 def test_every_float_comes_back_exactly(rows, notation):
     sep, decimal = notation
     text = pd.DataFrame(rows, columns=list("abc")).to_csv(index=False, sep=sep, decimal=decimal)
-    table = read_delimited(RawFile(text.encode()), Origin("data.csv", ReadOptions(decimal=decimal)))
+    table = read_delimited(text.encode(), Origin("data.csv", ReadOptions(decimal=decimal)))
     np.testing.assert_array_equal(np.column_stack([table[name] for name in "abc"]), rows)
 
 
@@ -219,18 +217,18 @@ def test_every_float_comes_back_exactly(rows, notation):
 def test_any_text_gives_a_table_or_a_message(text, header, skip):
     origin = Origin("data.csv", ReadOptions(header=header, skip_bad_rows=skip))
     try:
-        table = read_delimited(RawFile(text.encode()), origin)
+        table = read_delimited(text.encode(), origin)
     except LingpError as error:
         assert "data.csv" in str(error)
     else:
         assert all(len(table[name]) == len(table.lines) for name in table.columns)
 
 
-def test_a_regular_file_is_not_walked_row_by_row(read, monkeypatch):
-    monkeypatch.delattr("lingp.tables.delimited._read_sifted")
+def test_empty_rows_are_left_out_but_keep_their_place(read):
     table = read('Title\r\na,k,b\r\n1,"u, v",\r\n\r\nNA,,\r\n2,w,3\r\n,,\r\n')
     assert table.lines.tolist() == [3, 5, 6]
     assert table["k"].tolist() == ["u, v", None, "w"]
+    assert table.vacant_lines == [7]
 
 
 @pytest.mark.parametrize("sep", [",", "\t", " "])
@@ -244,17 +242,16 @@ def test_a_regular_file_is_not_walked_row_by_row(read, monkeypatch):
         max_size=6,
     )
 )
-def test_passing_ordinary_rows_at_once_changes_nothing(sep, lines):
-    text = "\n".join(map(sep.join, [["a", "b"], *[["3", "4"]] * 8, *lines])).encode("utf-16")
-
-    def outcome():
-        origin = Origin("data.csv", ReadOptions(sep=sep, skip_bad_rows=True))
-        table = read_delimited(RawFile(text), origin)
-        return repr([table[name].tolist() for name in "ab"]), table.lines.tolist(), table.notes
-
-    at_once = outcome()
-    with mock.patch("lingp.tables.sifting._ordinary_rows", return_value=re.compile(b"(?!)")):
-        assert outcome() == at_once
+def test_the_rows_are_those_that_the_csv_module_finds(sep, lines):
+    text = "\n".join(map(sep.join, [["a", "b"], *[["3", "4"]] * 8, *lines, []])).encode()
+    origin = Origin("data.csv", ReadOptions(sep=sep, skip_bad_rows=True, encoding="utf-8"))
+    table = read_delimited(text, origin)
+    found = [row for row in records(text, sep, origin) if len(row.cells) == 2 and any(row.cells)]
+    found = [row for row in found if row.cells != ["a", "b"]]
+    assert table.lines.tolist() == [row.line for row in found]
+    for position, name in enumerate("ab"):
+        written = [" ".join((cell or "").split()) for cell in table.as_written(name).to_numpy()]
+        assert written == [" ".join(row.cells[position].split()) for row in found]
 
 
 def test_a_quoted_separator_does_not_hide_a_short_row(read):
@@ -268,7 +265,7 @@ def test_windows_text_that_starts_late(read):
 
 
 @pytest.mark.parametrize("row", ["1,2", "1,2,3,4", "a,b,c"])
-def test_a_bad_row_in_a_file_that_pandas_reads_in_parallel(read, row):
+def test_a_bad_row_in_a_file_that_is_read_in_parallel(read, row):
     good = f"1.{'5' * 200},2,3\n" * 15_000
     with pytest.raises(LingpError, match="line 15002 "):
         read(f"a,b,c\n{good}{row}\n{good}")

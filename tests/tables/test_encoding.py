@@ -50,7 +50,7 @@ def test_only_the_columns_behind_the_names_are_needed():
 
 def test_unseen_categories():
     encoding, X = Encoding.learn(DATA), {"kind": ["u", "new", None], "sex": ["f"] * 3}
-    assert_array_equal(encoding.encode(X, ["kind=u"]), [[1, 0, NAN]])
+    assert_array_equal(encoding.encode(X, ["kind=u"]), [[1, NAN, NAN]])
     unseen = encoding.unseen(X, ["kind=u", "sex=m"])
     assert {name: mask.tolist() for name, mask in unseen.items()} == {"kind": [False, True, False]}
 

@@ -25,7 +25,7 @@ def test_each_type_of_column(read, cells):
         "flag": ["True", "False"],
         "price": [1.25, None],
         "list": ["[1]", "[2]"],
-        "day": ["2024-01-31 00:00:00", None],
+        "day": ["2024-01-31", None],
     }
 
 

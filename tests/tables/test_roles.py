@@ -41,7 +41,7 @@ def test_a_doubtful_last_column_stops_and_lists_the_columns(name, values, kind):
     ("name", "values", "reason"),
     [
         ("No", COUNTER, "a row counter"),
-        ("anything", COUNTER, "a row counter"),
+        ("dose", COUNTER, None),
         ("PatientID", WHOLE, "an identifier"),
         ("unnamed 1", WHOLE, "an identifier"),
         ("code", [f"N{row}A" for row in COUNTER], "an identifier"),
@@ -66,7 +66,7 @@ def test_what_is_left_out(name, values, reason):
 
 
 def test_a_counter_stays_when_it_is_the_only_input():
-    assert roles_of({"step": COUNTER, "y": VALUES}).inputs == ("step",)
+    assert roles_of({"index": COUNTER, "y": VALUES}).inputs == ("index",)
 
 
 def test_options_pick_and_drop():

@@ -36,6 +36,7 @@ lazy from lingp.report.page import write_report
 lazy from lingp.report.terminal import ENDINGS
 lazy from lingp.report.terminal_progress import live_progress
 lazy from lingp.scoring.losses import loss_named
+lazy from lingp.tables.cells import with_labels
 lazy from lingp.tables.options import ReadOptions
 lazy from lingp.tables.reading import read_table
 lazy from lingp.tables.rows import complete_rows
@@ -117,6 +118,7 @@ def fit(
 def _dataset(table: Table, columns: Columns, loss: str | None, claim: Claim) -> Dataset:
     """Give the columns their roles, decide between classes and numbers, and say so."""
     roles = columns.roles(table, claim.group)
+    table = with_labels(table, set(roles.targets) & set(roles.categorical))
     reason = reason_to_classify(table, roles)
     classify = reason is not None if columns.classify is None else columns.classify
     if classify and loss is not None:

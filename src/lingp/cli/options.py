@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import inspect
+import os
 import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import asdict, dataclass, is_dataclass
@@ -11,10 +12,12 @@ from typing import Annotated, Any
 import typer
 
 from lingp.errors import LingpError
-from lingp.tables.options import ReadOptions
+from lingp.tables.options import STANDARD_INPUT, ReadOptions
 lazy from lingp.model.atomic import check_writable
 lazy from lingp.model.model import Model, load
 lazy from lingp.problem.dependence import Dependence
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".xlsx", ".parquet")
 
 
 def panel(title: str) -> Callable[..., Any]:
@@ -123,11 +126,18 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path]) 
     taken = [Path(path) for path in inputs]
     for path in filter(None, outputs):
         check_writable(path)
+        if Path(STANDARD_INPUT) in taken and path.is_file() and _may_feed_standard_input(path):
+            raise LingpError(f"Writing {path} would overwrite a table. Choose another path.")
         for other in taken:
             both_exist = path.exists() and other.exists()
             if path.samefile(other) if both_exist else path.resolve() == other.resolve():
                 raise LingpError(f"Writing {path} would overwrite {other}. Choose another path.")
         taken.append(path)
+
+
+def _may_feed_standard_input(path: Path) -> bool:
+    """A pipe does not tell which file it comes from, so any table's suffix counts too."""
+    return path.suffix.lower() in _TABLE_SUFFIXES or os.path.samestat(path.stat(), os.fstat(0))
 
 
 def note(*lines: str) -> None:

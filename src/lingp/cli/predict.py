@@ -51,5 +51,6 @@ def predict(
         columns += terminal_csv.intervals(model, outputs)
         note(*str(model.certificate).splitlines()[1:])
     remarks = terminal_csv.remarks(model, table, outputs)
+    *columns, (_, remarks) = terminal_csv.lined_up([*columns, ("note", remarks)], table)
     terminal_csv.write(sys.stdout, [*columns, ("note", remarks)] if notes else columns)
     note(*terminal_csv.remark_counts(remarks))

@@ -1,11 +1,12 @@
 """What the regressor and the classifier share."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
+from functools import wraps
 from numbers import Integral
 from os import PathLike
-from typing import Any, Self
+from typing import Any, Concatenate, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -25,6 +26,23 @@ from lingp.search.protocol import SearchSettings
 from lingp.tables.rows import gap_counts
 from lingp.tables.table import Table, as_table
 from lingp.workers import Cluster
+
+
+def all_or_nothing[E: BaseEstimator, **P](
+    fit: Callable[Concatenate[E, P], E],
+) -> Callable[Concatenate[E, P], E]:
+    """A `fit` that raises leaves the estimator as it was."""
+
+    @wraps(fit)
+    def guarded(self: E, /, *args: P.args, **kwargs: P.kwargs) -> E:
+        before = dict(vars(self))
+        try:
+            return fit(self, *args, **kwargs)
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    return guarded
 
 
 class SymbolicEstimator(BaseEstimator):
@@ -126,12 +144,12 @@ class SymbolicEstimator(BaseEstimator):
 
     def _inputs(self, X: Any, reset: bool) -> Table:
         """A frame keeps its text columns for the encoding; anything else must hold numbers."""
-        if isinstance(X, Mapping):
-            X = pd.DataFrame(as_table(X).data)
-        if not hasattr(X, "columns"):
+        if not isinstance(X, Mapping) and not hasattr(type(X), "columns"):
+            X = np.ma.filled(X.astype(float), np.nan) if np.ma.isMaskedArray(X) else X
             return as_table(validate_data(self, X, reset=reset, dtype=np.float64))
         table = as_table(X)
-        validate_data(self, X, reset=reset, skip_check_array=True)
+        names = pd.DataFrame(columns=table.columns if table.named else range(len(table.columns)))
+        validate_data(self, names, reset=reset, skip_check_array=True)
         for name, count in gap_counts(table, table.columns).items():
             raise LingpError(
                 f"column {name!r} is NaN or empty in {count:,} row(s); drop or fill them"

@@ -9,11 +9,11 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from lingp.estimators.base import SymbolicEstimator
+from lingp.estimators.base import SymbolicEstimator, all_or_nothing
 from lingp.fitting.encoded import ClassWeight, EncodedRows
 from lingp.model.model import Model
 from lingp.model.observed import observed_labels, target_table
-from lingp.model.outputs import class_indices, defined_rows, probabilities, reported
+from lingp.model.outputs import class_indices, defined_rows, probabilities
 from lingp.search.protocol import SearchSettings
 from lingp.workers import Cluster
 
@@ -52,6 +52,7 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
     ) -> None:
         self._keep(locals())
 
+    @all_or_nothing
     def fit(
         self,
         X: Any,
@@ -65,8 +66,8 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
         """Search. Labels may be numbers or text, and come back as they were given."""
         inputs = self._training_inputs(X, y)
         labels = column_or_1d(y, warn=True)
+        observed_labels(y, len(inputs))  # Its message about a gap names the row.
         target = {target_table(y, len(inputs)).columns[0]: labels}
-        observed_labels(target, len(inputs))  # Its message about a gap names the row.
         check_classification_targets(labels)
         training = EncodedRows.of(
             inputs,
@@ -96,5 +97,5 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
 
     def _scores(self, X: Any) -> np.ndarray:
         inputs = self._new_inputs(X)
-        scores = reported(self.model_.outputs(inputs, self.n_jobs))
+        scores = self.model_.checked_outputs(inputs, self.n_jobs)
         return np.where(defined_rows(scores)[:, None], scores, self._prior_scores)

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from lingp.errors import LingpError
-from lingp.estimators.base import SymbolicEstimator
+from lingp.estimators.base import SymbolicEstimator, all_or_nothing
 from lingp.fitting.encoded import EncodedRows
 from lingp.model.model import Model
 from lingp.search.protocol import SearchSettings
@@ -68,6 +68,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
     ) -> None:
         self._keep(locals())
 
+    @all_or_nothing
     def fit(
         self,
         X: Any,

@@ -13,7 +13,7 @@ from lingp.model.front import Front
 from lingp.model.predictor import Predictor
 from lingp.model.terms import Terms
 lazy from lingp.model import file
-lazy from lingp.model.export import export
+lazy from lingp.model.export import export, latex
 lazy from lingp.model.export.sympy import expressions
 
 
@@ -117,7 +117,7 @@ class Model(Predictor):
         return export(self, format)
 
     def _repr_latex_(self) -> str:
-        return f"$\\displaystyle {self.latex()}$"
+        return f"$\\displaystyle {latex.write(self, any_script=True)}$"
 
     def __repr__(self) -> str:
         return f"<Model of size {self.size}: {self}>"

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lingp.errors import LingpError
-from lingp.tables.cells import factorize, number_in, numbers, text_in
+from lingp.tables.cells import factorize, numbers, positions_among, text_in
 from lingp.tables.coded import Column
 from lingp.tables.table import Table, as_table
 
@@ -49,11 +49,9 @@ def observed_labels(y: Any, rows: int) -> tuple[list[str], np.ndarray]:
 
 def observed_classes(y: Any, rows: int, classes: Sequence[Any]) -> np.ndarray:
     """Each row's index into `classes`, or -1 for another label. 1, 1.0 and "1" are one label."""
-    texts, codes = observed_labels(y, rows)
-    by_number: dict[Any, int] = {c: i for i, c in enumerate(classes) if not isinstance(c, str)}
-    by_text = {text_in(label): index for index, label in enumerate(classes)}
-    found = [by_text.get(text, by_number.get(number_in(text), -1)) for text in texts]
-    return np.array(found, np.intp)[codes]
+    observed_labels(y, rows)
+    table = target_table(y, rows)
+    return positions_among([text_in(label) or "" for label in classes], table, table.columns[0])
 
 
 def row_values(inputs: Table, columns: Sequence[str], targets: Table) -> list[Column]:

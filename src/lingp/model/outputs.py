@@ -1,7 +1,5 @@
 """Reading a program's (rows, outputs) values: undefined rows, classes and probabilities."""
 
-import warnings
-
 import numpy as np
 
 
@@ -23,11 +21,3 @@ def probabilities(scores: np.ndarray) -> np.ndarray:
         scores = np.column_stack([np.zeros(len(scores)), scores])
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)
-
-
-def reported(outputs: np.ndarray) -> np.ndarray:
-    """The same outputs, after a warning if some rows are undefined."""
-    if undefined := len(outputs) - int(defined_rows(outputs).sum()):
-        message = f"The formula is undefined on {undefined:,} of {len(outputs):,} rows."
-        warnings.warn(message, RuntimeWarning, stacklevel=3)
-    return outputs

@@ -1,6 +1,7 @@
 """The part of a model that predicts: all that an export or a test of it needs."""
 
 import math
+import warnings
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 from lingp.errors import LingpError
 from lingp.model.noise import Noise
-from lingp.model.outputs import class_indices, probabilities, reported
+from lingp.model.outputs import class_indices, defined_rows, probabilities
 from lingp.model.provenance import Provenance
 from lingp.program.formula import Formula
 from lingp.program.printing import format_formulas, format_name, format_steps
@@ -91,6 +92,16 @@ class Predictor:
         values[:, np.isnan(inputs).any(axis=0)] = np.nan  # A power or a bound can hide a gap.
         return values.T
 
+    def checked_outputs(self, X: Any, n_jobs: int | None = -1) -> np.ndarray:
+        """As `outputs`, with a warning that counts the undefined rows."""
+        outputs = self.outputs(X, n_jobs)
+        if undefined := len(outputs) - int(defined_rows(outputs).sum()):
+            message = f"The formula is undefined on {undefined:,} of {len(outputs):,} rows."
+            for column, rows in self.encoding.unseen(X, self.program.variables).items():
+                message += f" In {rows.sum():,}, {column!r} is a category that training never saw."
+            warnings.warn(message, RuntimeWarning, stacklevel=3)
+        return outputs
+
     def predict(
         self,
         X: Any,
@@ -105,7 +116,7 @@ class Predictor:
         the result is NaN or infinite (for a classifier None), and a warning gives the count.
         `return_std` adds a second array, of `standard_deviations`.
         """
-        values = reported(self.outputs(X, n_jobs))
+        values = self.checked_outputs(X, n_jobs)
         shown = np.s_[:, 0] if len(self.targets) == 1 else np.s_[:]
         if return_std:
             return values[shown], self.standard_deviations(X, values, sample_weight)[shown]
@@ -127,7 +138,7 @@ class Predictor:
         """A classifier's (rows, classes) probabilities; NaN where the formula is undefined."""
         if self.classes is None:
             raise LingpError("only a classifier has probabilities; this model predicts numbers")
-        return probabilities(reported(self.outputs(X, n_jobs)))
+        return probabilities(self.checked_outputs(X, n_jobs))
 
     def labels_of(self, scores: np.ndarray) -> np.ndarray:
         """The likeliest class for each row of `outputs`, or None where a score is undefined."""

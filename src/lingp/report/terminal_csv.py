@@ -18,8 +18,8 @@ from lingp.tables.table import Table
 
 Column = tuple[str, np.ndarray]
 
-# A spreadsheet would run such text. Labels such as -, +ve and -1.5 have nothing in them to run.
-_FORMULA_LIKE = re.compile(r"\s*(?:[=@]|[-+](?![-+]*[\w. ]*$))")
+# A spreadsheet would run such text. A label such as - or -1.5 has nothing in it to run.
+_FORMULA_LIKE = re.compile(r"\s*(?:[=@]|[-+](?![-+]*$|[\d.]+$))")
 
 
 def predictions(model: Model, outputs: np.ndarray) -> list[Column]:
@@ -66,6 +66,18 @@ def remarks(model: Model, table: Table, outputs: np.ndarray) -> np.ndarray:
     undefined = ~defined_rows(outputs) & ~np.isnan(model.inputs(table)).any(axis=0)
     texts[undefined] = [f"undefined; {text}" if text else "undefined" for text in texts[undefined]]
     return texts
+
+
+def lined_up(columns: Sequence[Column], table: Table) -> list[Column]:
+    """With a row for each empty or skipped row of the file. The last column holds the remarks."""
+    if table.lines is None or not len(table.vacant_lines):
+        return list(columns)
+    places = np.searchsorted(table.lines, table.vacant_lines)
+    fillers = [np.nan if values.dtype.kind == "f" else "" for _, values in columns[:-1]]
+    return [
+        (name, np.insert(values, places, filler))
+        for (name, values), filler in zip(columns, [*fillers, "empty or skipped"], strict=True)
+    ]
 
 
 def remark_counts(texts: np.ndarray) -> list[str]:

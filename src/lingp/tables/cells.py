@@ -3,6 +3,8 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -34,11 +36,12 @@ _MONTH = (
     r"|june|july|august|september|october|november|december)"
 )
 DATE_OR_TIME = re.compile(
-    r"(?:\d{1,4}([-/.])\d{1,2}\1\d{1,4}|\d{4}[-/]\d\d|\d{1,2}:\d\d"
+    r"(?:\d{1,4}([-/.])\d{1,2}\1\d{1,4}|\d{4}[-/]\d\d|-?\d+:\d\d"
     rf"|(?:\d{{1,2}}[-. ]+)?{_MONTH}[-, ]+\d{{1,4}})(?:[T :,].*)?",
     re.IGNORECASE,
 )
 SAMPLE_SIZE = 2000
+NO_VALUE = "#FORMULA!"  # stands in for a formula that no spreadsheet has worked out
 
 
 def tidy_text(text: str) -> str:
@@ -93,6 +96,12 @@ def text_in(cell: Any) -> str | None:
     return str(cell).removesuffix(".0")
 
 
+def quantity_in(cell: Any) -> float | None:
+    """As `number_in`, and a truth value in any spelling is 1 or 0."""
+    number = number_in(cell)
+    return TRUTH_VALUES.get(str(cell).strip().lower()) if number is None else number
+
+
 def factorize(values: Column) -> tuple[list[str], np.ndarray]:
     """The distinct texts, and each row's index into them (-1: a gap)."""
     if isinstance(values, Coded):
@@ -135,18 +144,15 @@ def holds_dates(values: Column) -> bool:
 
 def numbers(table: Table, name: str, out: np.ndarray | None = None, advice: str = "") -> np.ndarray:
     """A column as float64 with NaN for gaps. Text or an infinity is an error naming its place."""
-    values = table[name]
+    values = table.column(name)
     out = np.empty(len(values)) if out is None else out
     if values.dtype.kind in "biuf":
-        out[:] = values
+        out[:] = table[name]
     elif values.dtype.kind in "cmM":
         raise LingpError(f"Column {name!r} holds {values.dtype} values, not real numbers.")
     else:
-        for row, cell in enumerate(values.tolist()):
-            number = number_in(cell)
-            if number is None:
-                number = TRUTH_VALUES.get(str(cell).strip().lower())
-            if number is None:
+        for row, cell in enumerate(table[name].tolist()):
+            if (number := quantity_in(cell)) is None:
                 raise LingpError(
                     f"{table.place(row)}: column {name!r} should hold numbers, "
                     f"but has {cell!r:.60}. Write a plain number there, or leave it empty{advice}."
@@ -159,6 +165,57 @@ def numbers(table: Table, name: str, out: np.ndarray | None = None, advice: str 
             "Correct the cell, or leave it empty."
         )
     return out
+
+
+def labels(table: Table, name: str) -> Column:
+    """A column as categories. Numbers keep their spelling if that sets some apart, as 1.1, 1.10."""
+    values = table.column(name)
+    if name not in table.written or values.dtype.kind == "O":
+        return values
+    texts, codes = factorize(table.as_written(name))
+    written = Coded(np.array([*texts, None], object), np.where(gaps(values), -1, codes))
+    return written if len(factorize(written)[0]) > len(factorize(values)[0]) else values
+
+
+def with_labels(table: Table, names: Iterable[str]) -> Table:
+    return replace(table, data={**table.data, **{name: labels(table, name) for name in names}})
+
+
+def values_of(levels: Sequence[str]) -> dict[str, float]:
+    """The levels that are numbers or truth values, unless another has the same value."""
+    values = [quantity_in(level) for level in levels]
+    return {
+        level: value
+        for level, value in zip(levels, values, strict=True)
+        if value is not None and math.isfinite(value) and values.count(value) == 1
+    }
+
+
+def positions_among(levels: Sequence[str], table: Table, name: str) -> np.ndarray:
+    """For each row, the level of its spelling, else the only one of its value, else -1.
+
+    So TRUE, True and 1 are one level, as are 7 and 007, whatever program has saved them.
+    """
+    spelt = {level: index for index, level in enumerate(levels)}
+    valued: dict[Any, int] = {value: spelt[level] for level, value in values_of(levels).items()}
+    texts, codes = factorize(table.column(name))
+    found = np.array([*(spelt.get(t, valued.get(quantity_in(t), -1)) for t in texts), -1])[codes]
+    # Reading a file turns 1.10 into 1.1 and NA into a gap, which must not cost such a level.
+    if any(number_in(v) is not None and text_in(number_in(v)) != v for v in levels):
+        texts, codes = factorize(table.as_written(name))
+        exact = np.array([*(spelt.get(text, -1) for text in texts), -1])[codes]
+        found = np.where(exact < 0, found, exact)
+    return found
+
+
+def refuse_formulas(table: Table, names: Sequence[str]) -> None:
+    """Stop at a workbook's formula that has no stored value."""
+    for name in names if table.line_word == "row" else ():
+        if table.column(name).dtype.kind == "O" and (found := table[name] == NO_VALUE).any():
+            raise LingpError(
+                f"{table.place(int(found.argmax()))}: column {name!r} has a formula with no stored "
+                "value. Open the workbook in a spreadsheet and save it, which stores the values."
+            )
 
 
 def gaps(values: Column) -> np.ndarray:

@@ -1,155 +1,171 @@
 """CSV, TSV and whitespace tables.
 
-pandas reads the values. It pads a short row in silence and gives no line numbers, so its result
-stands only if a count of line ends and separators shows that each line was one whole row. Any other
-file is sifted first, and pandas then reads the rows that fit.
+PyArrow reads the values, and hands over the rows that have too few or too many fields. Only those,
+and rows that look empty or like the header, are looked at one by one.
 """
 
-import codecs
 import io
-import re
-import warnings
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import islice
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
 
-from lingp.tables.cells import GAP_MARKS, tidy_text
-from lingp.tables.frames import to_table
-from lingp.tables.layout import Layout, Origin, find_layout, head_of
-from lingp.tables.notation import evident_marks
-from lingp.tables.options import WHITESPACE
-from lingp.tables.raw import RawFile
-from lingp.tables.sifting import sift
-from lingp.tables.splitting import Text, as_text, find_separator, records
+from lingp.errors import LingpError
+from lingp.tables.cells import GAP_MARKS, GAP_MARKS_AMONG_NUMBERS, tidy_text
+from lingp.tables.columns import to_table
+from lingp.tables.layout import Layout, Origin, Record, find_layout, head_of
+from lingp.tables.notation import Notation, evident_marks
+from lingp.tables.splitting import as_utf8, find_separator, records, split, unpadded
 from lingp.tables.table import Table
 
-HEAD_BYTES = 500_000
-BLOCK_BYTES = 1 << 18  # counted at a time, so that the work stays in the cache
-BYTEWISE_ENCODINGS = ("utf-8", "utf-8-sig", "cp1252")
-UNKNOWN_MARK = "\x1f"  # makes the parser leave decimals as text, to be judged column by column
-PARSER_GAP_MARKS = GAP_MARKS - {"."}  # this one slows the parser, and is found afterwards
 
-Rows = tuple[pd.DataFrame, np.ndarray]  # the values, and the line of each row
-
-
-def read_delimited(raw: RawFile, origin: Origin) -> Table:
-    text = as_text(raw, origin, HEAD_BYTES)
+def read_delimited(content: bytes, origin: Origin) -> Table:
+    text = as_utf8(content, origin)
     sep = origin.options.sep or find_separator(text, origin)
     head = head_of(records(text, sep, origin))
     layout = find_layout(head, origin)
-    evident = evident_marks(
-        {tidy_text(cell) for line, cells in head if line >= layout.start for cell in cells}
-    )
-    if sep != ";" and not evident:
-        evident = {"."}
-    decimal = origin.options.decimal or (min(evident) if len(evident) == 1 else UNKNOWN_MARK)
-    frame, lines = _read_whole(text, sep, decimal, layout) or _read_sifted(
-        as_text(raw, origin, len(raw.content)), sep, decimal, layout, origin
-    )
-    return to_table(frame, layout.names, lines, origin, evident)
-
-
-def _read_whole(text: Text, sep: str, decimal: str, layout: Layout) -> Rows | None:
-    """The rows, if each line below the header is one whole row or empty; else None."""
-    if sep == WHITESPACE or layout.subheadings:
-        return None
-    if codecs.lookup(text.encoding).name not in BYTEWISE_ENCODINGS:
-        return None
-    content, path = text.raw
-    try:
-        frame = _parse(
-            path or io.BytesIO(content),
-            layout,
-            sep=sep,
-            decimal=decimal,
-            encoding=text.encoding,
-            skiprows=layout.start - 1,
-            skipinitialspace=_is_padded(text, sep),
-        )
-    except ValueError:
-        return None
-
-    start = 0
-    for _ in range(layout.start - 1):
-        start = content.find(b"\n", start) + 1
-    body = np.frombuffer(content, np.uint8, offset=start)
-    line_count = _count(body, "\n") + (content[-1:] != b"\n")
-    if frame.shape != (line_count, len(layout.names)) or _may_repeat_header(frame, layout):
-        return None
-    empty = _empty_lines(frame, body, sep)
-    if empty and len(layout.names) == 1:
-        return None
-    separators = _count(body, sep) - sum(line.count(sep.encode()) for line in empty.values())
-    spare = separators - (len(frame) - len(empty)) * (len(layout.names) - 1)
-    if spare != (_quoted_separators(frame, sep) if content.find(b'"') >= 0 else 0):
-        return None
-    lines = np.arange(layout.start, layout.start + len(frame))
-    return (
-        (frame.drop(index=list(empty)), np.delete(lines, list(empty))) if empty else (frame, lines)
+    below = {tidy_text(cell) for line, cells in head if line >= layout.start for cell in cells}
+    notation = Notation(origin.options.decimal, evident_marks(below) or set("." * (sep != ";")))
+    # A header with a line break in it ends below `layout.start`.
+    start = next((line for line, _ in records(text, sep, origin) if line >= layout.start), None)
+    if start is None:
+        raise LingpError(f"{origin.name} has column names, but no rows.")
+    text = unpadded(text, sep)
+    body = _Body(
+        text, sum(map(len, islice(io.BytesIO(text), start - 1))), start, sep, layout, origin
     )
 
+    # Threads do not number the bad rows. Unless those are expected, they cost a second reading.
+    rows, misfits = body.parse(notation.mark, threads=not origin.options.skip_bad_rows)
+    if any(row.number is None for row in misfits):
+        rows, misfits = body.parse(notation.mark, threads=False)
+    lines, kept = body.sort_out(rows, misfits)
 
-def _is_padded(text: Text, sep: str) -> bool:
-    """Whether a space follows separators. Skipping such spaces slows the parser by half."""
-    return bool(re.search(f"{re.escape(sep)} [^a-z]".encode(), text.raw.content[:HEAD_BYTES]))
+    def columns(table: pa.Table) -> list[pa.ChunkedArray]:
+        return list((table if kept.all() else table.filter(kept)).columns)
 
-
-def _count(body: np.ndarray, character: str) -> int:
-    blocks = (body[start : start + BLOCK_BYTES] for start in range(0, len(body), BLOCK_BYTES))
-    return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
-
-
-def _quoted_separators(frame: pd.DataFrame, sep: str) -> int:
-    tallies = (column.value_counts() for _, column in frame.items() if column.dtype.kind == "O")
-    return sum(
-        tally.index.astype(str).str.count(re.escape(sep)).to_numpy() @ tally.to_numpy()
-        for tally in tallies
-    )
+    written = cache(lambda: columns(body.parse(None, threads=True)[0]))
+    return to_table(columns(rows), layout.names, lines[kept], origin, notation, written)
 
 
-def _may_repeat_header(frame: pd.DataFrame, layout: Layout) -> bool:
-    named = [(name, frame[j]) for j, name in enumerate(layout.names) if name and not name.isdigit()]
-    if not named or any(column.dtype.kind != "O" for _, column in named):
-        return False
+@dataclass
+class _Body:
+    """The lines below the header."""
+
+    text: bytes
+    offset: int  # where in the text the first one starts,
+    start: int  # and its number
+    sep: str
+    layout: Layout
+    origin: Origin
+
+    def parse(self, mark: str | None, threads: bool) -> tuple[pa.Table, list[csv.InvalidRow]]:
+        """The rows that have a field for each column or are blank, and the others.
+
+        With a decimal mark the number fields are converted, unless one has other text in it.
+        """
+        misfits: list[csv.InvalidRow] = []
+
+        def set_aside(row: csv.InvalidRow) -> str:
+            misfits.append(row)
+            return "skip"
+
+        names = [str(j) for j in range(len(self.layout.names))]
+        numeric = self.layout.number_fields if mark else []
+        try:
+            return csv.read_csv(
+                pa.BufferReader(pa.py_buffer(self.text)[self.offset :]),
+                csv.ReadOptions(column_names=names, use_threads=threads),
+                csv.ParseOptions(
+                    delimiter=self.sep,
+                    newlines_in_values=b'"' in self.text,
+                    ignore_empty_lines=False,
+                    invalid_row_handler=set_aside,
+                ),
+                csv.ConvertOptions(
+                    check_utf8=False,
+                    column_types={str(j): pa.float64() for j in numeric},
+                    default_column_type=pa.string(),
+                    decimal_point=mark or ".",
+                    null_values=GAP_MARKS | GAP_MARKS_AMONG_NUMBERS,
+                ),
+            ), misfits
+        except pa.ArrowInvalid as error:
+            if numeric:
+                return self.parse(None, threads)
+            for _ in records(self.text, self.sep, self.origin):
+                pass  # This finds the place of an open quote or an endless line.
+            raise LingpError(f"{self.origin.name} cannot be read: {error}") from None
+
+    def sort_out(
+        self, rows: pa.Table, misfits: Sequence[csv.InvalidRow]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each parsed row's line, and a mask of those that are data. `origin` hears of the rest."""
+        fits = np.ones(len(rows) + len(misfits), bool)
+        fits[[row.number - 1 for row in misfits]] = False
+        heights = np.ones(len(fits), int)
+        if b'"' in self.text and len(self._offsets) > self.start + len(fits):
+            heights[~fits] += np.array([row.text.count("\n") for row in misfits], int)
+            for column in filter(_is_text, rows.columns):
+                heights[fits] += pc.count_substring(column, "\n").to_numpy()
+        lines = self.start + np.cumsum(heights) - heights
+        doubtful = ~fits | (heights > 1)
+        doubtful[: max(self.layout.subheadings, default=0)] = True
+        doubtful[fits] |= _may_be_header(rows, self.layout.names)
+        doubtful[-1] |= b'"' in self.text  # It takes in all that follows an unclosed quote.
+        kept = ~doubtful
+        if len(empty := np.flatnonzero(fits)[_may_be_empty(rows)]):
+            # Lines too short for anything but separators need no look, and may be very many.
+            ends = self._offsets[lines[empty]]
+            spare = ends - self._offsets[lines[empty] - 1] - len(self.layout.names)
+            spare[np.frombuffer(self.text, np.uint8)[ends - 2] == ord("\r")] -= 1
+            self.origin.vacant_lines += lines[empty[spare == 0]].tolist()
+            kept[empty], doubtful[empty] = False, spare > 0
+        kept[doubtful] = [
+            self.layout.admits(self._record(line), self.origin) for line in lines[doubtful].tolist()
+        ]
+        if len(self.layout.names) == 1 and kept.any() and not self.origin.bad_rows:
+            # In a single column an empty line is the only way to write a gap.
+            kept[kept.argmax() : len(kept) - kept[::-1].argmax()] = True
+            self.origin.vacant_lines = list({*self.origin.vacant_lines} - {*lines[kept].tolist()})
+        return lines[fits], kept[fits]
+
+    def _record(self, line: int) -> Record:
+        stream = io.BytesIO(self.text)
+        stream.seek(self._offsets[line - 1])
+        return next(split(stream, line, self.sep, self.origin))
+
+    @cached_property
+    def _offsets(self) -> np.ndarray:
+        """Where each line of the text starts, and where the last one ends."""
+        return np.append(0, np.flatnonzero(np.frombuffer(self.text, np.uint8) == ord("\n")) + 1)
+
+
+def _is_text(column: pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_string(column.type))
+
+
+def _may_be_empty(rows: pa.Table) -> np.ndarray:
+    empty = np.ones(len(rows), bool)
+    for column in sorted(rows.columns, key=_is_text):
+        if empty.any():
+            blank = (
+                pc.equal(pc.utf8_trim_whitespace(column), "")
+                if _is_text(column)
+                else column.is_null()
+            )
+            empty &= blank.to_numpy()
+    return empty
+
+
+def _may_be_header(rows: pa.Table, names: Sequence[str]) -> np.ndarray:
+    named = [(name, rows[j]) for j, name in enumerate(names) if name[:1].isalpha()]
+    if not named or not all(_is_text(column) for _, column in named):
+        return np.zeros(len(rows), bool)
     name, column = named[0]
-    return bool((column.astype(str).str.strip() == name).any())
-
-
-def _empty_lines(frame: pd.DataFrame, body: np.ndarray, sep: str) -> dict[int, bytes]:
-    """The rows that come from nothing but separators and spaces, unlike a row of gap marks."""
-    unfilled = np.ones(len(frame), dtype=bool)
-    for _, column in frame.items():
-        unfilled &= column.isna().to_numpy()
-        if not unfilled.any():
-            return {}
-    ends = np.concatenate([[-1], np.flatnonzero(body == ord("\n")), [len(body)]])
-    lines = {
-        row: body[ends[row] + 1 : ends[row + 1]].tobytes()
-        for row in np.flatnonzero(unfilled).tolist()
-    }
-    return {row: line for row, line in lines.items() if not line.strip(f'{sep} \r"'.encode())}
-
-
-def _read_sifted(text: Text, sep: str, decimal: str, layout: Layout, origin: Origin) -> Rows:
-    rows, lines = sift(text, sep, layout, origin)
-    if not len(lines):
-        return pd.DataFrame(columns=range(len(layout.names))), lines
-    pattern = r"\s+" if sep == WHITESPACE else sep
-    return _parse(rows, layout, sep=pattern, decimal=decimal, skipinitialspace=True), lines
-
-
-def _parse(source: Path | io.IOBase, layout: Layout, **dialect: Any) -> pd.DataFrame:
-    # Text far down in a number column draws a warning here, and an error where it matters.
-    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-        return pd.read_csv(
-            source,
-            header=None,
-            dtype=dict.fromkeys(layout.verbatim, "str") or None,
-            na_values=PARSER_GAP_MARKS,
-            keep_default_na=False,
-            skip_blank_lines=False,
-            compression=None,
-            **dialect,
-        )
+    return pc.equal(pc.utf8_trim_whitespace(column), name).to_numpy()

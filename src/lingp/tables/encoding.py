@@ -2,13 +2,24 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cache, cached_property, partial
+from typing import Annotated, Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from lingp.errors import LingpError
-from lingp.tables.cells import factorize, holds_dates, holds_numbers, numbers
+from lingp.tables.cells import (
+    TRUTH_VALUES,
+    factorize,
+    gaps,
+    holds_dates,
+    holds_numbers,
+    labels,
+    numbers,
+    positions_among,
+    refuse_formulas,
+)
 from lingp.tables.table import Table, as_table, listed, repeated
 
 MAX_LEVELS = 20
@@ -20,6 +31,19 @@ class Source(NamedTuple):
 
     column: str
     level: str | None
+
+
+_Names = Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
+
+
+class _SavedColumn(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
+    levels: _Names = ()
+
+
+class _Saved(msgspec.Struct):
+    columns: list[_SavedColumn]
+    layouts: tuple[_Names, ...]
 
 
 @dataclass(frozen=True)
@@ -37,8 +61,9 @@ class Encoding:
     layouts: tuple[tuple[str, ...], ...] = ()
 
     def __post_init__(self) -> None:
-        if twice := repeated(self.columns):
-            raise LingpError(f"More than one column is named {twice[0]!r}.")
+        for names in (self.columns, *self.layouts, *filter(None, self.levels)):
+            if twice := repeated(names):
+                raise LingpError(f"More than one column or level is named {twice[0]!r}.")
 
     @classmethod
     def numeric(cls, names: Iterable[str]) -> Encoding:
@@ -91,40 +116,40 @@ class Encoding:
                 )
             table = table.renamed(fitting[0])
         table.require(self.columns_behind(names))
+        refuse_formulas(table, self.columns_behind(names))
         return table
 
     def encode(self, X: Any, names: Sequence[str] | None = None) -> np.ndarray:
         """A C-contiguous float64 array with one row per name and one column per row of `X`.
 
         Named columns match by name, and only those behind `names` are needed; arrays match by
-        position. Gaps become NaN. An unseen category has 0 in all of its column's indicators.
+        position. Gaps become NaN, and so do categories that training never saw.
         Text or an infinity in a number column is an error.
         """
         names = self.names if names is None else names
         table = self.match(X, names)
         encoded = np.empty((len(names), table.rows))
-        factorized = {}
+        positions = cache(partial(self._positions, table))
         for out, name in zip(encoded, names, strict=True):
             column, level = self.source(name)
             if level is None:
                 numbers(table, column, out)
-                continue
-            if column not in factorized:
-                factorized[column] = factorize(table.column(column))
-            texts, codes = factorized[column]
-            np.take([float(text == level) for text in texts] + [np.nan], codes, out=out)
+            else:
+                indicator = [float(known == level) for known in self.levels_of(column) or ()]
+                np.take([*indicator, np.nan], positions(column), out=out)
         return encoded
 
     def unseen(self, X: Any, names: Sequence[str] | None = None) -> dict[str, np.ndarray]:
         """For each column behind `names` that has new categories in `X`, a mask of those rows."""
         table = self.match(X, names)
-        masks = {}
-        for column in self.columns_behind(names):
-            known = self.levels[self.columns.index(column)]
-            if known is not None:
-                texts, codes = factorize(table.column(column))
-                masks[column] = np.array([text not in known for text in texts] + [False])[codes]
+        masks = {
+            column: (self._positions(table, column) < 0) & ~gaps(table.column(column))
+            for column in filter(self.levels_of, self.columns_behind(names))
+        }
         return {column: mask for column, mask in masks.items() if mask.any()}
+
+    def levels_of(self, column: str) -> tuple[str, ...] | None:
+        return self.levels[self.columns.index(column)]
 
     def to_json(self) -> dict[str, Any]:
         """Plain lists and dicts: one `{"name": ...}` per column, with `"levels"` for text."""
@@ -137,25 +162,15 @@ class Encoding:
     @classmethod
     def from_json(cls, obj: Any) -> Encoding:
         """The inverse of `to_json`."""
-        parts = obj if isinstance(obj, dict) else {}
-        columns, layouts = parts.get("columns"), parts.get("layouts")
-        if not (
-            isinstance(columns, list)
-            and isinstance(layouts, list)
-            and all(map(_is_name_list, layouts))
-        ):
-            raise LingpError("The model's list of columns is damaged.")
-        for position, entry in enumerate(columns, start=1):
-            if not _is_valid_entry(entry):
-                raise LingpError(
-                    f"The model's column {position} is damaged: it should have a name and, "
-                    "if it holds text, a list of distinct levels."
-                )
-        return cls(
-            tuple(entry["name"] for entry in columns),
-            tuple(tuple(entry["levels"]) if "levels" in entry else None for entry in columns),
-            tuple(map(tuple, layouts)),
-        )
+        try:
+            saved = msgspec.convert(obj, _Saved)
+        except msgspec.ValidationError as error:
+            raise LingpError(f"The model's list of columns is damaged: {error}") from None
+        names = tuple(entry.name for entry in saved.columns)
+        return cls(names, tuple(entry.levels or None for entry in saved.columns), saved.layouts)
+
+    def _positions(self, table: Table, column: str) -> np.ndarray:
+        return positions_among(self.levels_of(column) or (), table, column)
 
     @cached_property
     def _sources(self) -> dict[str, Source]:
@@ -176,31 +191,18 @@ class Encoding:
 
 def _learn_levels(table: Table, name: str, categorical: bool) -> tuple[str, ...] | None:
     values = table.column(name)
-    dtype = str(getattr(table.data[name], "dtype", "")).lower()
-    categorical = categorical or dtype.startswith(("categor", "enum"))
+    categorical = categorical or getattr(values, "declared", False)
     if not categorical and holds_numbers(values):
         return None
     if not categorical and holds_dates(values):
         raise LingpError(f"Column {name!r} holds dates or times. Turn it into numbers, or drop it.")
-    texts, _ = factorize(values)
+    texts = sorted(factorize(labels(table, name))[0])
+    if all(text.lower() in TRUTH_VALUES for text in texts):  # TRUE and True are one level.
+        texts = list({text.lower(): text for text in sorted(texts, key=str.lower)}.values())
     limit = MAX_DECLARED_LEVELS if categorical else MAX_LEVELS
     if len(texts) > limit:
         raise LingpError(
             f"Column {name!r} has {len(texts):,} different values, and at most {limit} "
             "can become indicators. Group them, or drop the column."
         )
-    return tuple(sorted(texts)) or None
-
-
-def _is_name_list(names: Any) -> bool:
-    return (
-        isinstance(names, list)
-        and all(isinstance(name, str) for name in names)
-        and 0 < len(names) == len(set(names))
-    )
-
-
-def _is_valid_entry(entry: Any) -> bool:
-    if not isinstance(entry, dict) or not isinstance(entry.get("name"), str):
-        return False
-    return _is_name_list(entry["levels"]) if "levels" in entry else set(entry) == {"name"}
+    return tuple(texts) or None

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lingp.errors import LingpError
-from lingp.tables.cells import TRUTH_VALUES, is_gap_mark, is_year, looks_like_number, tidy_text
+from lingp.tables.cells import is_gap_mark, is_year, looks_like_number, tidy_text
 from lingp.tables.notation import marks_that_fit
 from lingp.tables.options import ReadOptions
 from lingp.tables.table import repeated
@@ -33,14 +33,17 @@ class Origin:
     options: ReadOptions
     line_word: str = "line"
     notes: list[str] = field(default_factory=list)
-    bad_rows: list[tuple[int, str]] = field(default_factory=list)
+    bad_rows: dict[int, str] = field(default_factory=dict)  # line: fault
+    vacant_lines: list[int] = field(default_factory=list)  # as in `Table`
 
     def error(self, line: int, message: str) -> LingpError:
         return LingpError(f"{self.name}, {self.line_word} {line}: {message}")
 
     def report_bad_rows(self) -> None:
         """Stop at rows that are not data or, if the user allows it, note that they are skipped."""
-        found = [f"{self.line_word} {line} {fault}" for line, fault in sorted(self.bad_rows)]
+        found = [
+            f"{self.line_word} {line} {fault}" for line, fault in sorted(self.bad_rows.items())
+        ]
         if not found:
             return
         summary = "; ".join(found[:MOST_LINES_LISTED])
@@ -58,31 +61,31 @@ class Origin:
 class Layout:
     names: list[str]  # one per field; "" where the file gives none
     start: int  # the first line that may hold data
-    verbatim: list[int]  # text fields with cells such as 007 or TRUE, which a parser would alter
+    number_fields: list[int]
     subheadings: frozenset[int] = frozenset()  # lines of words between the header and the data
 
-    def data_records(self, records: Iterable[Record], origin: Origin) -> Iterator[Record]:
-        """The records that are rows of this table. Those that are not are filed in `origin`."""
-        width, header = len(self.names), _trimmed(self.names)
-        for record in records:
-            line, cells = record
-            if line < self.start:
-                continue
-            if header and _trimmed(cells) == header:
-                origin.bad_rows.append((line, "repeats the header"))
-            elif line in self.subheadings:
-                origin.bad_rows.append((line, "has words in place of numbers, like a row of units"))
-            elif len(cells) != width:
-                origin.bad_rows.append((line, f"has {_fields(len(cells))} instead of {width}"))
-            else:
-                yield record
+    def admits(self, record: Record, origin: Origin) -> bool:
+        """Whether a record is a row of this table. If not, `origin` is told why."""
+        (line, cells), width = record, len(self.names)
+        if line < self.start or not any(cells):
+            origin.vacant_lines += [line] * (line >= self.start and len(cells) >= min(width, 2))
+        elif _trimmed(cells) == _trimmed(self.names):
+            origin.bad_rows[line] = "repeats the header"
+        elif line in self.subheadings:
+            origin.bad_rows[line] = "has words in place of numbers, like a row of units"
+        elif len(cells) != width:
+            origin.bad_rows[line] = f"has {_fields(len(cells))} instead of {width}"
+            origin.vacant_lines.append(line)
+        else:
+            return True
+        return False
 
 
 def head_of(records: Iterable[Record]) -> list[Record]:
-    """The first records: enough to tell the layout from."""
+    """The first records that are not empty: enough to tell the layout from."""
     head: list[Record] = []
     cells = 0
-    for record in records:
+    for record in filter(lambda record: any(record.cells), records):
         head.append(record)
         cells += len(record.cells)
         if len(head) >= HEAD_LINES or (cells > HEAD_CELLS and len(head) >= 10):
@@ -111,11 +114,6 @@ def find_layout(head: Sequence[Record], origin: Origin) -> Layout:
     rows = [record for record in head if len(record.cells) == width]
     numeric = [j for j in range(width) if _mostly_numbers([row.cells[j] for row in rows])]
     data = [row for row in rows if _is_data([row.cells[j] for j in numeric])]
-    verbatim = [
-        j
-        for j in set(range(width)).difference(numeric)
-        if any(marks_that_fit(cells[j]) or cells[j].lower() in TRUTH_VALUES for _, cells in rows)
-    ]
     above = [record for record in head if not data or record.line < data[0].line]
 
     options = origin.options
@@ -128,7 +126,7 @@ def find_layout(head: Sequence[Record], origin: Origin) -> Layout:
         if header is None and options.header:
             header = rows[0]
     if header is None:
-        return Layout([""] * width, _start_without_header(above, data or rows, origin), verbatim)
+        return Layout([""] * width, _start_without_header(above, data or rows, origin), numeric)
 
     names = _names_in(header, data, width)
     if names is None:
@@ -151,7 +149,7 @@ def find_layout(head: Sequence[Record], origin: Origin) -> Layout:
         and len(cells) == width
         and _is_wording([cells[j] for j in numeric])
     ]
-    return Layout(names, header.line + 1, verbatim, frozenset(subheadings))
+    return Layout(names, header.line + 1, numeric, frozenset(subheadings))
 
 
 def _find_header(

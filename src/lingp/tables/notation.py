@@ -1,9 +1,11 @@
 """Decimal points, decimal commas and thousands marks in numbers written as text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass
 
 from lingp.errors import LingpError
+from lingp.tables.cells import GAP_MARKS
 
 
 def _notation(decimal: str, grouping: str) -> re.Pattern[str]:
@@ -24,30 +26,43 @@ def evident_marks(texts: Iterable[str]) -> set[str]:
     return {marks[0] for text in texts if len(marks := marks_that_fit(text)) == 1}
 
 
-def to_plain(texts: Sequence[str], given: str | None, evident: set[str], place: str) -> list[str]:
-    """Respell a column's numbers as Python writes them; other cells stay as they are.
+@dataclass(frozen=True)
+class Notation:
+    """How a file writes numbers and gaps."""
 
-    The decimal mark is the one `given`, else the one that the column proves. A column that proves
-    none can take a decimal mark that is `evident` elsewhere in the file, but no thousands mark,
-    since that guess would be wrong by a factor of 1,000.
-    """
-    if given:
-        return [_respelt(text, given) for text in texts]
-    proven = evident_marks(texts)
-    if len(proven) == 1:
-        return to_plain(texts, proven.pop(), evident, place)
-    plain = []
-    for text in texts:
-        marks = marks_that_fit(text)
-        if len({_respelt(text, mark) for mark in marks}) == 2:
-            marks = [mark for mark in marks if evident == {mark} and mark in text]
-            if not marks:
-                raise LingpError(
-                    f"{place} has {text!r}, which is {_respelt(text, '.')} with --decimal . "
-                    f"and {_respelt(text, ',')} with --decimal , so give one of the two."
-                )
-        plain.append(_respelt(text, marks[0]) if marks else text)
-    return plain
+    given: str | None  # the decimal mark that the user names
+    evident: set[str]  # those that the top of the file proves
+    gap_marks: frozenset[str] = GAP_MARKS
+    plain: Set[str] = frozenset()  # texts that stand for the file's own binary numbers
+
+    @property
+    def mark(self) -> str:
+        """The decimal mark for a parser. In doubt, one that makes it leave decimals as text."""
+        return self.given or (min(self.evident) if len(self.evident) == 1 else "\x1f")
+
+    def to_plain(self, texts: Sequence[str], place: str) -> list[str]:
+        """Respell a column's numbers as Python writes them; other cells stay as they are.
+
+        The decimal mark is the one given, else the one that the column proves. A column that proves
+        none can take a decimal mark that is evident elsewhere in the file, but no thousands mark,
+        since that guess would be wrong by a factor of 1,000.
+        """
+        written = [text for text in texts if text not in self.plain]
+        proven = {self.given} if self.given else evident_marks(written)
+        mark = proven.pop() if len(proven) == 1 else None
+        plain = {text: _respelt(text, mark or self._mark_of(text, place)) for text in written}
+        return [plain.get(text, text) for text in texts]
+
+    def _mark_of(self, text: str, place: str) -> str:
+        marks = marks_that_fit(text) or ["."]
+        if len({_respelt(text, mark) for mark in marks}) == 1:
+            return marks[0]
+        if self.mark in text:
+            return self.mark
+        raise LingpError(
+            f"{place} has {text!r}, which is {_respelt(text, '.')} with --decimal . "
+            f"and {_respelt(text, ',')} with --decimal , so give one of the two."
+        )
 
 
 def _respelt(text: str, mark: str) -> str:

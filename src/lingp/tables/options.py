@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from lingp.errors import LingpError
 
+STANDARD_INPUT = "-"
 WHITESPACE = " "
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": WHITESPACE}
 

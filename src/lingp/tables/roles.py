@@ -6,7 +6,14 @@ from dataclasses import dataclass, replace
 
 from lingp.errors import LingpError
 from lingp.tables import screening
-from lingp.tables.cells import factorize, holds_numbers, numbers
+from lingp.tables.cells import (
+    TRUTH_VALUES,
+    factorize,
+    holds_dates,
+    holds_numbers,
+    numbers,
+    refuse_formulas,
+)
 from lingp.tables.encoding import Encoding
 from lingp.tables.rows import complete_rows, gap_counts
 from lingp.tables.table import Table, listed, repeated
@@ -53,6 +60,9 @@ def assign_roles(
         raise LingpError(f"Column {twice[0]!r} is named twice in the options. Give it one role.")
     if len(table) < 2:
         raise LingpError(f"{_title(table)} has {len(table)} row, and a fit needs at least 2.")
+
+    wanted = [*targets, *columns] if columns else [c for c in table.columns if c not in drop]
+    refuse_formulas(table, wanted)
 
     target_reason = ""
     if not targets:
@@ -108,7 +118,7 @@ def _screen(table: Table, names: Sequence[str], categorical: Collection[str]) ->
         if name not in categorical
         and (reason := screening.reason_to_leave_out(name, table.column(name)))
     }
-    # With nothing else to go by, 1, 2, 3, ... is the variable, and a constant gives a constant.
+    # With nothing else to go by, a counter is the variable, and a constant gives a constant.
     for harmless in (screening.ROW_COUNTER, screening.ONE_VALUE):
         if len(reasons) == len(names):
             reasons = {name: reason for name, reason in reasons.items() if reason != harmless}
@@ -121,13 +131,15 @@ def _check_cells(table: Table, name: str, is_input: bool) -> None:
         drop = "--drop the column, or " if is_input else ""
         numbers(table, name, advice=f"; or else {drop}take it as categories with --categorical")
         return
+    if not is_input and holds_dates(values):
+        raise LingpError(f"The target {name!r} holds dates or durations. Turn it into numbers.")
     texts, codes = factorize(values)
     spellings: dict[str, str] = {}
     for code, text in enumerate(texts):
         other = spellings.setdefault(
             unicodedata.normalize("NFKC", text).casefold().rstrip("."), text
         )
-        if other != text:
+        if other != text and text.lower() not in TRUTH_VALUES:
             raise LingpError(
                 f"{table.place(int((codes == code).argmax()))}: column {name!r} has {text!r}, and "
                 f"{other!r} further up. Spell them alike, or keep them apart with --categorical."

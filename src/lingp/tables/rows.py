@@ -31,14 +31,14 @@ def row_remarks(
     `names` are the inputs that the formula uses, and `ranges` their (low, high) in training.
     """
     table = encoding.match(X, names)
-    masks = {}
+    masks, unseen = {}, encoding.unseen(table, names)
     for name, values in zip(names, encoding.encode(table, names), strict=True):
         column, level = encoding.source(name)
-        masks[f"no value for {column}"] = np.isnan(values)
+        masks[f"no value for {column}"] = np.isnan(values) & ~unseen.get(column, np.False_)
         if level is None and name in ranges:
             low, high = ranges[name]
             masks[f"outside the training range of {column}"] = (values < low) | (values > high)
-    for column, mask in encoding.unseen(table, names).items():
+    for column, mask in unseen.items():
         masks[f"unseen category of {column}"] = mask
     remarks = np.full(len(table), "", dtype=object)
     for remark, mask in masks.items():

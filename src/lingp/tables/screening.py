@@ -18,14 +18,13 @@ YEAR = "a year"
 
 # These match the words of a name, in lower case and joined by spaces.
 IDENTIFIER_NAME = re.compile(
-    r"(.* )?(id|identifier)|id .*|unnamed \d+|(sample|serial|record|row|case|subject|patient"
+    r"(.* )?(id|identifier)|id .*|unnamed [01]|(sample|serial|record|row|case|subject|patient"
     r"|participant|observation|obs|run|specimen) (no|nr|num|number|#)"
 )
-COUNTER_NAME = re.compile(r"no|nr|#|index|idx|row|rownames|obs")
+COUNTER_NAME = re.compile(
+    r"(s |sr |sl )?no|nr|#|index|idx|row|rowid|rownames|obs|serial|unnamed \d+"
+)
 DATE_NAME = re.compile(r"(.* )?(date|datetime|timestamp)( .*)?")
-# Quantities that are often taken at 1, 2, 3, ...
-VARIABLE_NAME = re.compile(r"[knrtxz]|(time|age|day|week|month|year|hour|minute|second)s?( .*)?")
-FEWEST_ROWS_OF_A_COUNTER = 5
 
 
 def reason_to_leave_out(name: str, values: Column) -> str | None:
@@ -70,11 +69,7 @@ def _reason_for_numbers(words: str, values: np.ndarray) -> str | None:
         COUNTER_NAME.fullmatch(words) and len(np.unique(values)) == len(values)
     ):
         return ROW_COUNTER if counts_rows else IDENTIFIER
-    if DATE_NAME.fullmatch(words):
-        return DATES
-    if counts_rows and len(values) >= FEWEST_ROWS_OF_A_COUNTER:
-        return None if VARIABLE_NAME.fullmatch(words) else ROW_COUNTER
-    return None
+    return DATES if DATE_NAME.fullmatch(words) else None
 
 
 def _are_whole(values: np.ndarray) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lingp.tables.cells import factorize, holds_numbers, numbers
+from lingp.tables.cells import factorize, holds_numbers, labels, numbers
 from lingp.tables.roles import Roles
 from lingp.tables.rows import complete_rows, gap_counts
 from lingp.tables.table import Table
@@ -74,7 +74,7 @@ def _number_columns(table: Table, roles: Roles, names: Sequence[str]) -> list[st
 def _input_label(table: Table, roles: Roles, name: str) -> str:
     if _number_columns(table, roles, [name]):
         return name
-    return f"{name} ({len(factorize(table.column(name))[0])} categories)"
+    return f"{name} ({len(factorize(labels(table, name))[0])} categories)"
 
 
 def _joined(items: Sequence[str]) -> str:

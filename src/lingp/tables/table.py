@@ -1,17 +1,24 @@
 """One shape for every source of data: named columns that know where their rows came from."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
+lazy import narwhals as nw
+lazy import pyarrow as pa
 
 from lingp.errors import LingpError
 from lingp.tables.coded import Coded, Column
 
 MOST_NAMES_LISTED = 30
+
+# A function stands for a column that is made only if something asks for it.
+Stored = Column | Callable[[], Column]
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,13 +28,15 @@ class Table:
     From a file, a column is float64 with NaN for gaps, or `str` objects with None for gaps.
     """
 
-    data: Mapping[str, Any]
+    data: Mapping[str, Stored]
     rows: int
     named: bool = True  # False when x0, x1, ... stand in for names that the source lacks
     source: str = ""  # the file's name
     lines: np.ndarray | None = None  # each row's number in the file, from 1
     line_word: str = "line"
     notes: tuple[str, ...] = ()  # what the reader did that the user should hear about
+    vacant_lines: Sequence[int] = ()  # empty or skipped rows, which keep a place in predictions
+    written: Mapping[str, Stored] = field(default_factory=dict)  # a file's cells, unconverted
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -37,16 +46,17 @@ class Table:
         return self.rows
 
     def __getitem__(self, name: str) -> np.ndarray:
-        self.require([name])
-        return _as_array(self.data[name])
+        values = self.column(name)
+        return values.to_numpy() if isinstance(values, Coded) else values
 
     def column(self, name: str) -> Column:
         """Like `table[name]`, but text stays coded where it can, which is much faster."""
         self.require([name])
-        stored = self.data[name]
-        if isinstance(stored, Coded):
-            return stored
-        return Coded.of(stored) if _is_pandas_text(stored) else _as_array(stored)
+        return _made(self.data[name])
+
+    def as_written(self, name: str) -> Column:
+        """The column as its file spells it, where 1.1 is not 1.10 and NA is a word."""
+        return _made(self.written[name]) if name in self.written else self.column(name)
 
     def require(self, names: Iterable[str]) -> None:
         """Raise an error that lists the columns unless all of `names` are among them."""
@@ -68,14 +78,24 @@ class Table:
 
     def renamed(self, names: Iterable[str]) -> Table:
         """The same columns under these names."""
-        return replace(self, data=dict(zip(names, self.data.values(), strict=True)), named=True)
+        new = dict(zip(self.data, names, strict=True))
+        data, written = (
+            {new[name]: columns[name] for name in new if name in columns}
+            for columns in (self.data, self.written)
+        )
+        return replace(self, data=data, written=written, named=True)
 
     def take(self, rows: np.ndarray) -> Table:
         """The rows at these indices, or under this mask; they keep their line numbers."""
         indices = np.arange(self.rows)[rows]
+
+        def taken(stored: Stored) -> Stored:
+            return cache(lambda: stored()[indices]) if callable(stored) else stored[indices]
+
         return replace(
             self,
-            data={name: self.column(name)[indices] for name in self.data},
+            data={name: taken(stored) for name, stored in self.data.items()},
+            written={name: taken(stored) for name, stored in self.written.items()},
             rows=len(indices),
             lines=None if self.lines is None else self.lines[indices],
         )
@@ -94,18 +114,16 @@ def as_table(X: Any) -> Table:
     if isinstance(X, Mapping):
         return _from_columns(list(X), list(X.values()))
     if isinstance(X, list) and X and all(isinstance(row, Mapping) for row in X):
-        labels = dict.fromkeys(label for row in X for label in row)
-        return as_table({label: [row.get(label) for row in X] for label in labels})
-    if hasattr(X, "get_columns"):
-        return _from_columns(X.columns, X.get_columns())
-    if hasattr(X, "columns") and hasattr(X, "iloc"):
-        columns = [column for _, column in X.items()]
-        if any(isinstance(label, str) for label in X.columns):
-            return _from_columns(list(X.columns), columns)
-        return _unnamed(columns, len(X))
-    if isinstance(getattr(X, "name", None), str) and X.name and hasattr(X, "to_numpy"):
-        return _from_columns([X.name], [X])
-    return _from_array(X)
+        keys = dict.fromkeys(key for row in X for key in row)
+        return as_table({key: [row.get(key) for row in X] for key in keys})
+    frame = _frame_in(X)
+    if frame is None:
+        return _from_array(X)
+    labels = frame.columns
+    table = _from_columns(labels, [series.to_native() for series in frame.iter_columns()])
+    if any(isinstance(label, str) and label for label in labels):
+        return table
+    return replace(table.renamed(default_names(len(labels))), rows=len(frame), named=False)
 
 
 def default_names(count: int) -> list[str]:
@@ -123,52 +141,79 @@ def repeated(names: Iterable[str]) -> list[str]:
     return [name for name, count in Counter(names).items() if count > 1]
 
 
-def _is_pandas_text(values: Any) -> bool:
-    if not hasattr(values, "factorize"):
-        return False
-    return str(getattr(values.dtype, "categories", values).dtype) in ("str", "string")
+def _made(stored: Stored) -> Column:
+    return stored() if callable(stored) else stored
 
 
-def _as_array(values: Any) -> np.ndarray:
-    if np.ma.isMaskedArray(values):
-        return np.array(values.tolist(), dtype=object)
-    if hasattr(values, "to_numpy"):
-        return np.asarray(values.to_numpy())
-    array = np.asarray(values)
-    # NumPy turns a list that mixes numbers and text into text, and NaN into "nan".
-    return np.asarray(values, dtype=object) if array.dtype.kind == "U" else array
+def _frame_in(X: Any) -> nw.DataFrame[Any] | None:
+    """Any library's frame or series as a Narwhals frame."""
+    if isinstance(X, np.ndarray | list | tuple):
+        return None
+    try:
+        frame = nw.from_native(X, allow_series=True, pass_through=True)
+    except nw.exceptions.DuplicateError:
+        _refuse_repeats([str(label) for label in X.columns])
+        raise
+    if isinstance(frame, nw.Series):
+        return frame.to_frame()
+    frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
+    return frame if isinstance(frame, nw.DataFrame) else None
 
 
-def _unnamed(columns: list[Any], rows: int) -> Table:
-    return Table(dict(zip(default_names(len(columns)), columns, strict=True)), rows, named=False)
+def _column_of(series: nw.Series[Any]) -> Column:
+    if getattr(series.dtype, "time_zone", None):  # NumPy has no time zones.
+        return Coded.of(pa.chunked_array([series.to_arrow().cast("string")]))
+    if series.dtype in (nw.String, nw.Categorical, nw.Enum):
+        with suppress(pa.ArrowException):  # pandas lets a column mix text with other things.
+            coded = Coded.of(pa.chunked_array([series.to_arrow()]))
+            return replace(coded, declared=series.dtype != nw.String)
+    return series.to_numpy()
+
+
+def _refuse_repeats(names: Sequence[str]) -> None:
+    if twice := repeated(names):
+        raise LingpError(f"More than one column is named {twice[0]!r}. Rename one of them.")
 
 
 def _from_columns(labels: Sequence[Any], columns: Sequence[Any]) -> Table:
     names = [str(label) for label in labels]
-    if twice := repeated(names):
-        raise LingpError(f"More than one column is named {twice[0]!r}. Rename one of them.")
-    data = {}
-    for name, column in zip(names, columns, strict=True):
-        data[name] = column if hasattr(column, "to_numpy") else np.atleast_1d(_regular(column))
-        if len(data[name].shape) != 1:
-            raise LingpError(f"Column {name!r} has shape {data[name].shape}, not one value a row.")
-        if len(data[name]) != len(data[names[0]]):
+    _refuse_repeats(names)
+    data: dict[str, Stored] = {}
+    lengths = []
+    for name, values in zip(names, columns, strict=True):
+        if (frame := _frame_in(values)) is not None and frame.shape[1] == 1:
+            data[name], shape = cache(partial(_column_of, frame[:, 0])), frame.shape[:1]
+        else:
+            array = np.atleast_1d(_as_array(values))
+            data[name], shape = array, array.shape
+        if len(shape) != 1:
+            raise LingpError(f"Column {name!r} has shape {shape}, not one value a row.")
+        lengths.append(shape[0])
+        if shape[0] != lengths[0]:
             raise LingpError(
-                f"Column {name!r} has {len(data[name])} values, "
-                f"but {names[0]!r} has {len(data[names[0]])}."
+                f"Column {name!r} has {shape[0]} values, but {names[0]!r} has {lengths[0]}."
             )
-    return Table(data, len(data[names[0]]) if names else 0)
+    return Table(data, lengths[0] if names else 0)
 
 
-def _regular(values: Any) -> np.ndarray:
+def _as_array(values: Any) -> np.ndarray:
     try:
-        return _as_array(values)
+        array = np.asarray(values)
     except ValueError:
         raise LingpError("The rows do not all have the same number of values.") from None
+    if np.ma.isMaskedArray(values) and array.dtype.names:
+        return values
+    if np.ma.is_masked(values):
+        gap = np.array(np.nan if array.dtype.kind in "biuf" else None)
+        return np.where(
+            values.mask, gap.astype(array.dtype) if array.dtype.kind in "mM" else gap, array
+        )
+    # NumPy turns a list that mixes numbers and text into text, and NaN into "nan".
+    return np.asarray(values, dtype=object) if array.dtype.kind == "U" else array
 
 
 def _from_array(X: Any) -> Table:
-    array = _regular(X)
+    array = _as_array(X)
     if array.dtype.names:
         return _from_columns(array.dtype.names, [array[name] for name in array.dtype.names])
     if array.ndim not in (1, 2):
@@ -176,4 +221,5 @@ def _from_array(X: Any) -> Table:
             "Expected a 2-D array, a list of rows, a dict of columns or a data frame, "
             f"not a {type(X).__name__} with {array.ndim} dimensions."
         )
-    return _unnamed([array] if array.ndim == 1 else list(array.T), len(array))
+    columns = [array] if array.ndim == 1 else list(array.T)
+    return Table(dict(zip(default_names(len(columns)), columns, strict=True)), len(array), False)

@@ -68,7 +68,7 @@ def spreadsheet(tmp_path):
                     cell.value = Translator(formula, "A2").translate_formula(f"A{row + 2}")
                 elif (value := X[names[column]][row]) == value and value is not None:
                     cell.value = value
-                    cell.data_type = "s" if isinstance(value, str) else "n"
+                    cell.data_type = "s" if isinstance(value, str) else cell.data_type
         path = tmp_path / "book.xlsx"
         book.save(path)
         if libreoffice := os.environ.get("LINGP_TEST_LIBREOFFICE"):  # Its program, if wanted.

@@ -197,3 +197,22 @@ FORMULAS = st.recursive(
 def test_code_keeps_the_order_of_operations(run, model_of, formulas):
     X = table("ab")
     assert_agrees(run, model_of("; ".join(f"a + {formula}" for formula in formulas), X), X)
+
+
+@pytest.mark.parametrize("run", ["python", "c", "excel"], indirect=True)
+def test_zero_to_the_zero_and_large_angles(run, model_of):
+    X = {"a": np.array([0.0, 2.0, 3e8, -7.5e11]), "b": np.array([0.0, 0.5, 1.0, 2.0])}
+    model = model_of("a**b; 2 + sin(a + b); 2 + cos(a)")
+    assert_agrees(run, model, X)
+    assert "2^27" in model.export("excel")  # Only Excel itself refuses the plain form.
+
+
+@pytest.mark.parametrize("trained", [["FALSE", "TRUE"], ["False", "True"], [0, 1]])
+@pytest.mark.parametrize("typed", [True, "true", 1])
+def test_truth_values_in_a_spreadsheet(model_of, spreadsheet, trained, typed):
+    flag = "flag" if trained == [0, 1] else f"`flag={trained[1]}`"
+    X = {"x": [1.0, 2.0], "flag": trained}
+    model = model_of(f"3*x + 100*{flag}", X, ranges={"flag": (0, 1)})
+    new = {"x": np.full(4, 2.0), "flag": np.array([typed, False, None, "maybe"], object)}
+    found = spreadsheet(model, new)[1][:, -1].astype(float)
+    np.testing.assert_array_equal(found, [106, 6, np.nan, np.nan])

@@ -138,3 +138,11 @@ def test_dot(model_of):
         ("sin", "÷", "divisor"),
         ("÷", "y", ""),
     }
+
+
+def test_latex_spells_other_scripts_in_latin_letters(model_of):
+    model = model_of("вес + ves + `温度` + `T_°C`")
+    assert (
+        model.latex() == r"\mathrm{ves} + {\mathrm{ves}'} + \mathrm{WenDu} + \mathrm{T\_\text{°}C}"
+    )
+    assert "в" in model._repr_latex_()

@@ -2,15 +2,17 @@
 
 import io
 import re
+from itertools import groupby
 
 import openpyxl
 from openpyxl.styles import Font
-from openpyxl.utils import get_column_letter
+from openpyxl.utils import column_index_from_string, get_column_letter
 
 from lingp.model.export.names import offered_step_names
 from lingp.model.export.notation import ATOM, Notation, Piece
 from lingp.model.export.sharing import Limits
 from lingp.model.predictor import Label, Predictor
+from lingp.tables.cells import values_of
 
 # Typed into a cell, anything else may become a formula, a number, a date or a truth value.
 _STAYS_TEXT = re.compile(
@@ -19,13 +21,16 @@ _STAYS_TEXT = re.compile(
     re.IGNORECASE,
 )
 _TEXT_PARTS = re.compile(r"([\x00-\x1f\x7f])|([^\x00-\x1f\x7f]{1,120})")  # 255 units in a literal.
+# Excel refuses angles from 2^27 up. Dividing by a power of two is exact, so this drops whole turns.
+_ANGLE = "IF(ABS({0})<2^27,{0},ATAN(TAN(({0})/2^21))*2^21)"
 
 
 class Excel(Notation):
-    limits = Limits(line=150)  # Two such operands fit in a cell's 8,192 characters.
+    # Two operands of 150 fit in a cell's 8,192 characters.
+    limits = Limits(line=150, repeating=("sin", "cos", "tan", "**"))
     functions = {
         **{name: f"{name.upper()}({{0}})" for name in ("sqrt", "exp", "abs", "tanh")},
-        **{name: f"{name.upper()}({{0}})" for name in ("sin", "cos", "tan")},
+        **{name: f"{name.upper()}({_ANGLE})" for name in ("sin", "cos", "tan")},
         **{name: f"{name.upper()}({{0}})" for name in ("asin", "acos", "atan")},
         "log": "LN({0})",
         "min": "MIN({0},{1})",
@@ -45,7 +50,8 @@ class Excel(Notation):
         if value and abs(value) < 1 and abs(1 / value % 2 - 1) < 1e-6:
             # Excel takes odd roots of negative numbers, where the model is undefined.
             return super().power(self.step("sqrt", base), self.number(2 * value))
-        return super().power(base, exponent)
+        power = super().power(base, exponent)
+        return power if value else Piece(f"IF({exponent.text}=0,1,{power.text})")  # For 0^0.
 
 
 def write(model: Predictor) -> str:
@@ -72,27 +78,52 @@ def _columns(model: Predictor) -> list[tuple[str, str | float]]:
     columns: list[tuple[str, str | float]] = [(name, _example(model, name)) for name in numeric]
     columns += [(name, _cell(known[0])) for name in model.columns if (known := levels[name])]
     place = {name: _address(index) for index, (name, _) in enumerate(columns)}
-    # An empty cell would count as 0.
-    filled = [f"COUNT(A2:{place[numeric[-1]]})={len(numeric)}"] if numeric else []
-    filled += [f'TRIM({place[name]})<>""' for name, _ in columns[len(numeric) :]]
+    for name in numeric:
+        if model.ranges.get(name) == (0, 1):  # It may hold truth values, which COUNT and MIN skip.
+            cell, place[name] = place[name], _address(len(columns))
+            truth = f'IF(UPPER(TRIM({cell}))="TRUE",1,IF(UPPER(TRIM({cell}))="FALSE",0,NA()))'
+            columns.append((f"{name} as a number", f"=IF(ISNUMBER({cell}),{cell},{truth})"))
+
+    for name in model.columns:
+        if known := levels[name]:
+            cell, place[name] = place[name], _address(len(columns))
+            columns.append((f"{name} level", _level_number(cell, known)))
 
     variables = []
     for name in model.program.variables:
         column, level = model.encoding.source(name)
         variables.append(place[column] if level is None else _address(len(columns)))
         if level is not None:
-            columns.append((name, f"=IF(EXACT(TRIM({place[column]}),{_literal(level)}),1,0)"))
+            number = (levels[column] or ()).index(level) + 1
+            columns.append((name, f"=IF({place[column]}={number},1,0)"))
     cells = [_address(len(columns) + k) for k in range(len(model.program.steps))]
     steps, outputs = Excel().write(model.program, variables, cells)
     names = offered_step_names(model)
     columns += [(name, f"={text}") for name, (_, text) in zip(names, steps, strict=False)]
-    complete = filled[0] if len(filled) == 1 else f"AND({','.join(filled)})"
+    complete = f"COUNT({_ranges(variables)})={len(variables)}"  # An empty cell would count as 0.
     for name, text in zip(model.output_names, outputs, strict=True):
-        columns.append((name, f"=IF({complete},{text},NA())" if filled else f"={text}"))
+        columns.append((name, f"=IF({complete},{text},NA())" if variables else f"={text}"))
     if model.classes is not None:
         scores = [_address(k) for k in range(len(columns) - len(outputs), len(columns))]
         columns += _class_columns(model.targets[0], model.classes, scores)
     return columns
+
+
+def _level_number(cell: str, levels: tuple[str, ...]) -> str:
+    """The position of the cell's level from 1, or #N/A for a gap or a level that is new."""
+    values = values_of(levels)
+
+    def test(known: str) -> str:
+        spelt, value = f"EXACT(TRIM({cell}),{_literal(known)})", values.get(known)
+        if value is None:
+            return spelt
+        if value not in (0, 1):
+            return f"OR({spelt},{cell}={value:.17G})"
+        truth = f'UPPER(TRIM({cell}))="{str(bool(value)).upper()}"'
+        return f"OR({spelt},{truth},AND(ISNUMBER({cell}),{cell}={value:g}))"
+
+    number = "+".join(f"{position}*{test(known)}" for position, known in enumerate(levels, 1))
+    return f"=CHOOSE(1+{number},NA(),{','.join(map(str, range(1, len(levels) + 1)))})"
 
 
 def _class_columns(
@@ -112,6 +143,16 @@ def _class_columns(
 
 def _address(index: int) -> str:
     return f"{get_column_letter(index + 1)}2"
+
+
+def _ranges(cells: list[str]) -> str:
+    """Neighbours as one range, since a function takes at most 255 arguments."""
+    indices = sorted(column_index_from_string(cell[:-1]) - 1 for cell in cells)
+    runs = [
+        [index for _, index in run]
+        for _, run in groupby(enumerate(indices), lambda pair: pair[1] - pair[0])
+    ]
+    return ",".join(":".join(map(_address, sorted({run[0], run[-1]}))) for run in runs)
 
 
 def _example(model: Predictor, name: str) -> float:

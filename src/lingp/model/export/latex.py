@@ -4,6 +4,7 @@ import re
 from functools import partial
 
 import sympy
+from anyascii import anyascii
 
 from lingp.model.export.operators import function_forms
 from lingp.model.export.typeset import GREEK, Letter, Typeset
@@ -20,6 +21,8 @@ _SPECIAL = {
     "π": r"{\pi}",
     "µ": r"{\mu}",
 }
+# What pdfLaTeX cannot set without more packages: all but ASCII, most of Latin-1, and our macros.
+_FOREIGN = re.compile(f"[^\\0-\\xff{''.join(_MACROS)}π]|[ÐðÞþ«»]")
 
 
 class Latex(Typeset):
@@ -52,8 +55,24 @@ class Latex(Typeset):
         return rf"\mathrm{{{text}}}"
 
 
-def write(model: Predictor) -> str:
-    outputs, steps = Latex().equations(model)
+class _PortableLatex(Latex):
+    """Names in other scripts are in Latin letters, with a prime where two would look alike."""
+
+    def __init__(self) -> None:
+        self._spelt: dict[str, str] = {}
+
+    def word(self, name: str) -> str:
+        if name not in self._spelt:
+            text = super().word(_FOREIGN.sub(lambda match: anyascii(match[0]) or "?", name))
+            while text in self._spelt.values():
+                text = f"{{{text}'}}"
+            self._spelt[name] = text
+        return self._spelt[name]
+
+
+def write(model: Predictor, any_script: bool = False) -> str:
+    """A notebook can show `any_script`, unlike a plain LaTeX document."""
+    outputs, steps = (Latex() if any_script else _PortableLatex()).equations(model)
     if len(outputs) == 1 and not steps:
         return outputs[0][1]
     lines = " \\\\\n".join(f"{left} &= {right}" for left, right in (*steps, *outputs))

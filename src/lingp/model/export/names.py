@@ -37,7 +37,11 @@ def describe_inputs(model: Predictor, spelt: Iterable[str]) -> list[str]:
     for identifier, name in zip(spelt, model.program.variables, strict=True):
         column, level = model.encoding.source(name)
         if level is not None:
-            lines.append(f"{identifier}: 1 if column {column!a} is {level!a}, else 0")
+            known = model.encoding.levels_of(column) or ()
+            others = ", ".join(ascii(other) for other in known if other != level) or "nothing"
+            lines.append(
+                f"{identifier}: 1 if column {column!a} is {level!a}, 0 for {others}, else NaN"
+            )
         elif name in model.ranges:
             low, high = model.ranges[name]
             lines.append(f"{identifier}: column {column!a}, fitted on {low:g} to {high:g}")

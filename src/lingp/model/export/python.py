@@ -15,6 +15,7 @@ from lingp.model.export.names import (
 from lingp.model.export.notation import Notation, Piece
 from lingp.model.export.operators import function_forms
 from lingp.model.predictor import Predictor
+from lingp.tables.cells import values_of
 
 _RESERVED = (*keyword.kwlist, "np", "float")
 
@@ -31,25 +32,46 @@ def {name}(table):
 '''
 _COLUMN = """\
 def _column(table, name, position):
-    names = list(table) if isinstance(table, dict) else getattr(table, "columns", [])
-    if any(isinstance(each, str) for each in names):
-        return np.asarray(table[name])
-    table = np.asarray(table, None if hasattr(table, "shape") else object)
+    names = getattr(table, "column_names", None) or getattr(table, "columns", [])
+    if isinstance(table, dict) or any(isinstance(each, str) for each in names):
+        return _filled(table[name])
+    table = _filled(table)
     if table.ndim != 2 or table.shape[1] != {width}:
         raise ValueError("a table without names needs rows of {width} column(s)")
     return table[:, position]
+
+
+def _filled(cells):
+    if np.ma.is_masked(cells):
+        return np.where(cells.mask, None, cells.data)
+    return np.asarray(cells, None if hasattr(cells, "shape") else object)
+
+
+def _numbers(cells):
+    if cells.dtype.kind in "biuf":
+        return cells
+    return np.vectorize(lambda cell: _number(str(cell).strip()), otypes=[float])(cells)
+
+
+def _number(text):
+    words = {{"true": 1.0, "false": 0.0, **dict.fromkeys(["", "none", "<na>", "na"], np.nan)}}
+    return words[text.lower()] if text.lower() in words else float(text)
 """
-_INDICATOR = """\
-def _indicator(cells, level):
+_INDICATOR = '''\
+def _indicator(cells, level, levels):
+    """`levels` has each known spelling and value. A gap or a new level gives NaN."""
+
     def matches(cell):
-        if isinstance(cell, str):
-            text = unicodedata.normalize("NFC", " ".join(cell.split()))
-        else:
-            text = "" if str(cell) in ("None", "nan", "<NA>") else str(cell).removesuffix(".0")
-        return float(text == level) if text else np.nan
+        text = unicodedata.normalize("NFC", " ".join(str(cell).split()))
+        if not isinstance(cell, str):
+            text = "" if text in ("None", "nan", "<NA>") else text.removesuffix(".0")
+        try:
+            return float(levels[text if text in levels else _number(text)] == level)
+        except (KeyError, ValueError):
+            return np.nan
 
     return np.vectorize(matches, otypes=[float])(cells)
-"""
+'''
 _CLASSIFIER = """\
 def predict_proba(table):
     values = _all_scores(table)
@@ -92,6 +114,8 @@ def write(model: Predictor) -> str:
     imports = "import unicodedata\n\n" * has_text + "import numpy as np\n"
     if model.classes is not None:
         imports += f"\nCLASSES = [{', '.join(map(ascii, model.classes))}]\n"
+    if has_text:
+        imports += f"\nLEVELS = {{\n{_levels(model)}}}\n"
     parts = [imports, _formula(model), _from_table(model)]
     if model.classes is not None:
         against_zero = "np.stack(np.broadcast_arrays(0.0, scores(table)), axis=-1)"
@@ -102,6 +126,16 @@ def write(model: Predictor) -> str:
     if has_text:
         parts.append(_INDICATOR)
     return "\n\n".join(parts).rstrip()
+
+
+def _levels(model: Predictor) -> str:
+    lines = []
+    for column in model.columns:
+        if levels := model.encoding.levels_of(column):
+            known: dict[str | float, str] = {level: level for level in levels}
+            known.update((value, level) for level, value in values_of(levels).items())
+            lines.append(f"    {column!a}: {known!a},\n")
+    return "".join(lines)
 
 
 def _formula(model: Predictor) -> str:
@@ -132,7 +166,11 @@ def _from_table(model: Predictor) -> str:
     lines = ["return formula("]
     for column, level in map(model.encoding.source, model.program.variables):
         cells = f"_column(table, {column!a}, {model.encoding.columns.index(column)})"
-        lines.append(f"    {cells}," if level is None else f"    _indicator({cells}, {level!a}),")
+        if level is None:
+            cells = f"_numbers({cells})"
+        else:
+            cells = f"_indicator({cells}, {level!a}, LEVELS[{column!a}])"
+        lines.append(f"    {cells},")
     lines.append(")")
     if not model.program.variables:
         lines = [

@@ -16,6 +16,7 @@ class Limits(NamedTuple):
     operand: float = math.inf  # Anything but a sum's term.
     line: float = 200
     nesting: int = 25  # Well within what Python, C, Excel and TeX accept.
+    repeating: tuple[str, ...] = ()  # Operators whose form has their last operand several times.
 
 
 def use_counts(program: Program) -> Counter[int]:
@@ -38,6 +39,8 @@ def named_steps(program: Program, limits: Limits) -> list[int]:
         for operand in operands:
             if sizes[operand] > widest or depths[operand] >= limits.nesting:
                 name(operand)
+        if op in limits.repeating and sizes[operands[-1]] > 3:
+            name(operands[-1])
         sizes.append(1 + sum(sizes[operand] for operand in operands))
         # A sum grows to the right without brackets.
         depths.append(max(depths[operands[0]] + (op not in _SUMS), depths[operands[-1]] + 1))
