@@ -10,14 +10,12 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from numbers import Integral
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 lazy from distributed import Client
 
 from lingp.errors import LingpError
 
-Shared = TypeVar("Shared")
-Result = TypeVar("Result")
 type Cluster = Client | str  # A Dask client, or a scheduler's address.
 type Place = int | Cluster | None  # Where tasks run: `n_jobs` threads, or a cluster.
 
@@ -31,8 +29,7 @@ def thread_count(n_jobs: int | None) -> int:
         raise LingpError(f"n_jobs cannot be {n_jobs!r}: give a number of threads, or -1 for all")
     if n_jobs is None or n_jobs > 0:
         return n_jobs or 1
-    affinity = getattr(os, "sched_getaffinity", None)
-    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     limit = os.environ.get("OMP_NUM_THREADS", "")
     if limit.isdigit():
         cores = min(cores, int(limit))
@@ -51,13 +48,15 @@ class Workers[Shared]:
         if n_jobs is not None and n_jobs < 0:
             self._turn = _cores(thread_count(-1), os.getpid())
 
-    def map(self, function: Callable[[Shared, Any], Result], tasks: Iterable[Any]) -> list[Result]:
+    def map[Result](
+        self, function: Callable[[Shared, Any], Result], tasks: Iterable[Any]
+    ) -> list[Result]:
         tasks = list(tasks)
         if self.count == 1 or len(tasks) == 1:
             return [function(self.shared, task) for task in tasks]
         return [future.result() for future in self._submit(function, tasks)]
 
-    def map_until(
+    def map_until[Result](
         self,
         function: Callable[[Shared, Any], Result],
         tasks: Iterable[Any],
@@ -69,7 +68,7 @@ class Workers[Shared]:
             pass
         return {number: future.result() for number, future in enumerate(futures) if future.done()}
 
-    def _submit(
+    def _submit[Result](
         self, function: Callable[[Shared, Any], Result], tasks: Iterable[Any]
     ) -> list[Future[Result]]:
         def run(task: Any) -> Result:
@@ -86,7 +85,7 @@ class Workers[Shared]:
         self._pool.shutdown(wait=False, cancel_futures=True)
 
 
-class DaskWorkers(Workers[Shared]):
+class DaskWorkers[Shared](Workers[Shared]):
     """`map` gives each thread of a cluster one batch of the tasks.
 
     The data is the result of a task, so Dask rebuilds it when a worker dies. Each worker holds it
@@ -105,7 +104,9 @@ class DaskWorkers(Workers[Shared]):
             self._packed = self._client.submit(bytes, pickle.dumps(shared), pure=False)
         self._copies: dict[str, Any] = {}
 
-    def map(self, function: Callable[[Shared, Any], Result], tasks: Iterable[Any]) -> list[Result]:
+    def map[Result](
+        self, function: Callable[[Shared, Any], Result], tasks: Iterable[Any]
+    ) -> list[Result]:
         tasks = list(tasks)
         hosts = self._threads()[: len(tasks)]
         self._copies = {

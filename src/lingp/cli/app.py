@@ -30,7 +30,7 @@ def _print_version(wanted: bool) -> None:
 @app.callback()
 def overview(
     version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+        bool, typer.Option("--version", callback=_print_version, description="Print the version.")
     ] = False,
 ) -> None:
     """Find short formulas in tables, and say how far to trust them."""

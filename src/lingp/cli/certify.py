@@ -36,9 +36,13 @@ def certify(
     *,
     target: Annotated[
         list[str] | None,
-        typer.Option(metavar="COLUMN,...", help="The observed values, if their name has changed."),
+        typer.Option(
+            metavar="COLUMN,...", description="The observed values, if their name has changed."
+        ),
     ] = None,
-    out: Annotated[Path | None, typer.Option(help="Save the model with this certificate.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(description="Save the model with this certificate.")
+    ] = None,
     as_json: Json = False,
     choice: Choice = None,
     claim: Claim,

@@ -22,11 +22,13 @@ def export(
     format: Annotated[
         str | None,
         typer.Option(
-            "--format", "-f", help=f"{', '.join(FORMATS)}. Default: by --out's suffix, else text."
+            "--format",
+            "-f",
+            description=f"{', '.join(FORMATS)}. Default: by --out's suffix, else text.",
         ),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(help="Write to this file; NAME.xlsx makes a new workbook.")
+        Path | None, typer.Option(description="Write to this file; NAME.xlsx makes a new workbook.")
     ] = None,
     choice: Choice = None,
 ) -> None:

@@ -52,8 +52,10 @@ _INTERRUPTED = 130  # The shell's exit status for Ctrl-C.
 def fit(
     path: TablePath,
     *,
-    out: Annotated[Path | None, typer.Option(help="Save the model, as JSON.")] = None,
-    report: Annotated[Path | None, typer.Option(help="Write a page with plots, as HTML.")] = None,
+    out: Annotated[Path | None, typer.Option(description="Save the model, as JSON.")] = None,
+    report: Annotated[
+        Path | None, typer.Option(description="Write a page with plots, as HTML.")
+    ] = None,
     full: Full = False,
     as_json: Json = False,
     choice: Choice = None,

@@ -24,7 +24,7 @@ def panel(title: str) -> Callable[..., Any]:
     """A maker of options that --help lists under this title."""
 
     def option(text: str, metavar: str | None = None, *flags: str) -> Any:
-        return typer.Option(*flags, help=text, metavar=metavar, rich_help_panel=title)
+        return typer.Option(*flags, description=text, metavar=metavar, rich_help_panel=title)
 
     return option
 
@@ -53,15 +53,18 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
 TablePath = Annotated[
     str,
     typer.Argument(
-        metavar="TABLE", help="A CSV, TSV, whitespace, xlsx or Parquet file; - for standard input."
+        metavar="TABLE",
+        description="A CSV, TSV, whitespace, xlsx or Parquet file; - for standard input.",
     ),
 ]
-ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `lingp fit --out`.")]
-Choice = Annotated[
-    int | None, typer.Option("--choose", metavar="N", help="Use this member of the front.")
+ModelPath = Annotated[
+    Path, typer.Argument(metavar="MODEL", description="A file from `lingp fit --out`.")
 ]
-Full = Annotated[bool, typer.Option("--all", help="Print every formula and every constant.")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Choice = Annotated[
+    int | None, typer.Option("--choose", metavar="N", description="Use this member of the front.")
+]
+Full = Annotated[bool, typer.Option("--all", description="Print every formula and every constant.")]
+Json = Annotated[bool, typer.Option("--json", description="Print one JSON object.")]
 
 _reading = panel("Reading the file (only needed when a message asks)")
 testing_option = panel("Testing")

@@ -14,21 +14,28 @@ lazy from lingp import pac
 lazy from lingp.pac import Run, Simulation
 
 app = typer.Typer(
-    no_args_is_help=True, help="Learn ±1 weights on n bits, as in 'PAC Learning and GP'."
+    no_args_is_help=True, description="Learn ±1 weights on n bits, as in 'PAC Learning and GP'."
 )
 
-Size = Annotated[int, typer.Argument(min=1, help="The number of weights.")]
+Size = Annotated[int, typer.Argument(ge=1, description="The number of weights.")]
 Minus = Annotated[
-    int | None, typer.Option(help="How many of the target's weights are -1.", show_default="half")
+    int | None,
+    typer.Option(description="How many of the target's weights are -1.", show_default="half"),
 ]
-Rows = Annotated[int | None, typer.Option(help="Rows per iteration.", show_default="2 n ln n")]
-Delta = Annotated[float | None, typer.Option(help="Aim for an expected error of at most this.")]
+Rows = Annotated[
+    int | None, typer.Option(description="Rows per iteration.", show_default="2 n ln n")
+]
+Delta = Annotated[
+    float | None, typer.Option(description="Aim for an expected error of at most this.")
+]
 Epsilon = Annotated[
-    float | None, typer.Option(help="Aim for P(error > delta) of at most this instead.")
+    float | None, typer.Option(description="Aim for P(error > delta) of at most this instead.")
 ]
-Limit = Annotated[int | None, typer.Option(help="Give up after so many iterations.")]
-Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same run.")]
-Trace = Annotated[Path | None, typer.Option(help="Write each accepted change to this CSV file.")]
+Limit = Annotated[int | None, typer.Option(description="Give up after so many iterations.")]
+Seed = Annotated[int, typer.Option(ge=0, description="The same seed gives the same run.")]
+Trace = Annotated[
+    Path | None, typer.Option(description="Write each accepted change to this CSV file.")
+]
 
 _ENDINGS = {
     "exact": "Found the target",
@@ -41,14 +48,20 @@ _ENDINGS = {
 
 @app.command()
 def learn(
-    n: Annotated[int | None, typer.Argument(min=1, help="Weights in a random target.")] = None,
-    target: Annotated[str | None, typer.Option(help="Or the target itself, as 1,-1,1.")] = None,
+    n: Annotated[
+        int | None, typer.Argument(ge=1, description="Weights in a random target.")
+    ] = None,
+    target: Annotated[
+        str | None, typer.Option(description="Or the target itself, as 1,-1,1.")
+    ] = None,
     sample_size: Rows = None,
     delta: Delta = None,
     epsilon: Epsilon = None,
-    flips: Annotated[str, typer.Option(help="Weights changed per iteration, or 1/n.")] = "1",
-    values: Annotated[str, typer.Option(help="The integers that a weight can take.")] = "-1,1",
-    bias: Annotated[float, typer.Option(help="The probability that a bit is 1.")] = 0.5,
+    flips: Annotated[str, typer.Option(description="Weights changed per iteration, or 1/n.")] = "1",
+    values: Annotated[
+        str, typer.Option(description="The integers that a weight can take.")
+    ] = "-1,1",
+    bias: Annotated[float, typer.Option(description="The probability that a bit is 1.")] = 0.5,
     max_iterations: Limit = None,
     seed: Seed = 0,
     trace: Trace = None,
@@ -130,9 +143,9 @@ def time(
 
 @app.command()
 def shifts(
-    b: Annotated[int, typer.Argument(min=0, help="Weights that are -1 but should be +1.")],
-    c: Annotated[int, typer.Argument(min=0, help="Weights that are +1 but should be -1.")],
-    sample_size: Annotated[int, typer.Option(help="Rows per iteration.")],
+    b: Annotated[int, typer.Argument(ge=0, description="Weights that are -1 but should be +1.")],
+    c: Annotated[int, typer.Argument(ge=0, description="Weights that are +1 but should be -1.")],
+    sample_size: Annotated[int, typer.Option(description="Rows per iteration.")],
     as_json: Json = False,
 ) -> None:
     """Give each shift's chance to gain on a row (Table 3) and to be accepted on a sample."""

@@ -25,15 +25,17 @@ def predict(
     path: TablePath,
     *,
     interval: Annotated[
-        bool, typer.Option("--interval", help="Add the certificate's low and high ends.")
+        bool, typer.Option("--interval", description="Add the certificate's low and high ends.")
     ] = False,
     std: Annotated[
-        bool, typer.Option("--std", help="Add the standard deviation of a new observation.")
+        bool, typer.Option("--std", description="Add the standard deviation of a new observation.")
     ] = False,
     probabilities: Annotated[
-        bool, typer.Option("--probabilities", help="Add each class's probability.")
+        bool, typer.Option("--probabilities", description="Add each class's probability.")
     ] = False,
-    notes: Annotated[bool, typer.Option(help="Add a column that marks doubtful rows.")] = True,
+    notes: Annotated[
+        bool, typer.Option(description="Add a column that marks doubtful rows.")
+    ] = True,
     choice: Choice = None,
     reading: Reading,
 ) -> None:

@@ -12,15 +12,17 @@ lazy from lingp.experiments.pac import reproduce as reproduce_pac
 lazy from lingp.experiments.slp import reproduce as reproduce_slp
 
 app = typer.Typer(
-    no_args_is_help=True, help="Run a paper's experiments; write CSV files and plots."
+    no_args_is_help=True, description="Run a paper's experiments; write CSV files and plots."
 )
 
-Folder = Annotated[Path, typer.Option(help="Folder for the results; earlier ones are replaced.")]
-Quick = Annotated[bool, typer.Option("--quick", help="Small sizes and few runs.")]
-Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same results.")]
-Jobs = Annotated[int, typer.Option(help="Threads; -1 for all cores.")]
+Folder = Annotated[
+    Path, typer.Option(description="Folder for the results; earlier ones are replaced.")
+]
+Quick = Annotated[bool, typer.Option("--quick", description="Small sizes and few runs.")]
+Seed = Annotated[int, typer.Option(ge=0, description="The same seed gives the same results.")]
+Jobs = Annotated[int, typer.Option(description="Threads; -1 for all cores.")]
 Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    str | None, typer.Option(metavar="ADDRESS", description="Run on this Dask scheduler's workers.")
 ]
 
 

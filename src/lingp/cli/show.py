@@ -13,7 +13,9 @@ lazy from lingp.report.terminal_json import model_json
 def show(
     model_path: ModelPath,
     choice: Choice = None,
-    out: Annotated[Path | None, typer.Option(help="Save the model with this choice.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(description="Save the model with this choice.")
+    ] = None,
     full: Full = False,
     as_json: Json = False,
 ) -> None:

@@ -1,4 +1,4 @@
-"""Estimates with 95% intervals."""
+"""Repeated runs: their seeds, and estimates from them with 95% intervals."""
 
 from typing import NamedTuple
 
@@ -11,6 +11,14 @@ class Estimate(NamedTuple):
     value: float
     low: float
     high: float
+
+    def columns(self, name: str) -> dict[str, float]:
+        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
+
+
+def run_seeds(name: tuple[int, ...], runs: int) -> list[int]:
+    """Independent seeds for the runs at one point, whichever worker makes them."""
+    return np.random.SeedSequence(name).generate_state(runs, np.uint64).tolist()
 
 
 def mean_of(values: ArrayLike) -> Estimate:

@@ -3,9 +3,8 @@
 from typing import Any
 
 from lingp import pac
-from lingp.experiments.estimates import mean_of
+from lingp.experiments.estimates import mean_of, run_seeds
 from lingp.experiments.output import Output, Row
-from lingp.experiments.seeds import run_seeds
 from lingp.workers import Place, workers_at
 
 _SETTINGS = ((6, 6, 30), (8, 8, 89), (20, 0, 120), (32, 32, 533))

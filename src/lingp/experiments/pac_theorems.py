@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lingp import pac
-from lingp.experiments.estimates import exponent_of, mean_of
+from lingp.experiments.estimates import exponent_of, mean_of, run_seeds
 from lingp.experiments.output import Output, Row, tick_at
-from lingp.experiments.seeds import run_seeds
 from lingp.workers import Place, workers_at
 
 

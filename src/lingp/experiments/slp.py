@@ -69,8 +69,8 @@ def _fitnesses(output: Output, plan: Plan) -> Iterator[tuple[str, list[Row]]]:
 def _curves(comparison: Comparison, budgets: Sequence[int]) -> list[Row]:
     return [
         {"problem": problem, "method": method, "operations": budget}
-        | dict(zip(("median", "median_low", "median_high"), median_of(risks), strict=True))
-        | dict(zip(("success", "success_low", "success_high"), rate_of(wins), strict=True))
+        | median_of(risks).columns("median")
+        | rate_of(wins).columns("success")
         for problem in TARGETS
         for method in comparison.names
         for budget, risks, wins in zip(

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lingp.experiments.estimates import run_seeds
 from lingp.experiments.output import Row
-from lingp.experiments.seeds import run_seeds
 from lingp.experiments.slp_problems import TARGETS
 from lingp.experiments.slp_runs import BLOW_UP, SUCCESS, Method, Result, Trial, run_trial
 from lingp.experiments.slp_statistics import LEVEL, holm, median_of, paired_test, rate_of
@@ -78,8 +78,8 @@ class Comparison:
             "problem": problem,
             "method": method,
             "mean": float(risks.mean()),
-            **dict(zip(("median", "median_low", "median_high"), median, strict=True)),
-            **dict(zip(("success", "success_low", "success_high"), success, strict=True)),
+            **median.columns("median"),
+            **success.columns("success"),
             "blow_ups": int(np.sum(risks > BLOW_UP * self.variances(problem))),
             "mean_size": np.mean([result.size for result in self._results[problem, method]]),
             **dict.fromkeys(("p", "p_holm", "verdict")),

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from lingp.errors import LingpError
-from lingp.pac.kernels import odds as pac_odds
+from lingp.pac.kernels import odds
 from lingp.pac.kernels.learner import Functions, evolve, new_sample
 from lingp.pac.run import Settings, Stop
 from lingp.pac.trace import Step, add_step
@@ -65,7 +65,7 @@ class _Observer:
 
     def _mean_error(self, excess: np.ndarray) -> float:
         if self._as_in_paper:
-            return pac_odds.mean_error(*_regions(excess))
+            return odds.mean_error(*_regions(excess))
         errors, probabilities = error_distribution(excess, self._settings.bias)
         return float((errors * probabilities).sum())
 
@@ -74,11 +74,11 @@ class _Observer:
         if epsilon == 0:
             return max(excess[excess > 0].sum(), -excess[excess < 0].sum()) <= delta
         if math.isnan(epsilon):
-            return self._mean_error(excess) <= delta * pac_odds.GOAL_SLACK
+            return self._mean_error(excess) <= delta * odds.GOAL_SLACK
         if self._as_in_paper:
-            return pac_odds.meets_goal(*_regions(excess), epsilon, delta)
+            return odds.meets_goal(*_regions(excess), epsilon, delta)
         errors, probabilities = error_distribution(excess, self._settings.bias)
-        return probabilities[errors > delta].sum() <= epsilon * pac_odds.GOAL_SLACK
+        return probabilities[errors > delta].sum() <= epsilon * odds.GOAL_SLACK
 
 
 def error_distribution(excess: np.ndarray, bias: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

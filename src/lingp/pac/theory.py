@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from lingp.errors import LingpError
 from lingp.pac import checks
-from lingp.pac.kernels import odds as pac_odds
+from lingp.pac.kernels import odds
 
 SHIFTS = ("a-b", "b-a", "c-d", "d-c")
 MAX_EXACT_TOSSES = 20_000
@@ -60,12 +60,12 @@ def shift_gains(shift: str, r: int, s: int) -> bool:
     The input has r ones in region b and s ones in region c.
     """
     index = _shift_index(shift, r, s, names="rs")
-    return bool(r < s if index in (pac_odds.A_B, pac_odds.C_D) else r > s)
+    return bool(r < s if index in (odds.A_B, odds.C_D) else r > s)
 
 
 def gain_probability(shift: str, b: int, c: int, *, exact: bool = False) -> Number:
     """Table 3: the probability that the shift lowers the error, given a 1 at the flipped weight."""
-    trials, heads = pac_odds.gain_event(_shift_index(shift, b, c), int(b), int(c))
+    trials, heads = odds.gain_event(_shift_index(shift, b, c), int(b), int(c))
     return _tail(trials, heads, exact)
 
 
@@ -76,9 +76,9 @@ def acceptance_probability(
     rows = checks.rows_or_ideal(sample_size)
     gain = gain_probability(shift, b, c, exact=exact)
     if not exact:
-        return pac_odds.acceptance(gain, rows)
+        return odds.acceptance(gain, rows)
     if rows == math.inf:
-        return Fraction(pac_odds.acceptance(float(gain), rows))
+        return Fraction(odds.acceptance(float(gain), rows))
     return _exact_acceptance(Fraction(gain), int(rows))
 
 
@@ -86,7 +86,7 @@ def expected_error(b: int, c: int, *, exact: bool = False) -> Number:
     """E|f(x) - target(x)| = 2·E|Bin(b + c, ½) - c| on uniform inputs."""
     b, c = checks.whole("b", b), checks.whole("c", c)
     if not exact:
-        return pac_odds.mean_error(b, c)
+        return odds.mean_error(b, c)
     total = sum(ways * 2 * abs(heads - c) for heads, ways in enumerate(_pascal_row(b + c)))
     return Fraction(total, 2 ** (b + c))
 
@@ -95,7 +95,7 @@ def probability_within(b: int, c: int, delta: float, *, exact: bool = False) -> 
     """P(error ≤ delta) on uniform inputs."""
     b, c, delta = checks.whole("b", b), checks.whole("c", c), checks.non_negative("delta", delta)
     if not exact:
-        return max(0.0, 1.0 - pac_odds.miss_probability(b, c, delta))
+        return max(0.0, 1.0 - odds.miss_probability(b, c, delta))
     allowed = int(delta // 2)
     return 1 - _exact_tail(b + c, c + allowed) - _exact_tail(b + c, b + allowed)
 
@@ -117,7 +117,7 @@ def sample_size_for(n: int, confidence: float, *, as_in_proof: bool = False) -> 
     # Ties are accepted, so taking a bad shift is likelier than refusing a good one.
     sizes = range(1, checks.MAX_SAMPLE_SIZE)
     return 1 + bisect_left(
-        sizes, True, key=lambda rows: pac_odds.acceptance(0.5 - bias, float(rows)) <= risk
+        sizes, True, key=lambda rows: odds.acceptance(0.5 - bias, float(rows)) <= risk
     )
 
 
@@ -134,7 +134,7 @@ def _complement(bound: Bound) -> Bound:
 
 
 def _tail(trials: int, heads: int, exact: bool) -> Number:
-    return _exact_tail(trials, heads) if exact else pac_odds.tail(trials, heads)
+    return _exact_tail(trials, heads) if exact else odds.tail(trials, heads)
 
 
 def _exact_tail(trials: int, heads: int) -> Fraction:

@@ -14,9 +14,16 @@ from lingp.program.builder import Builder
 from lingp.program.program import Program
 from lingp.program.terminals import Terminals
 from lingp.program.variation_kernels import CROSSOVERS, Alphabet, Pool, new_pool, randomise
-from lingp.search.genetic.kernels import generations as genetic
 from lingp.search.genetic.kernels.fitness import CAPACITIES, FitnessRule, Workspace, assess
-from lingp.search.genetic.kernels.generations import Breeding, Population, evolve
+from lingp.search.genetic.kernels.generations import (
+    GENERATIONS,
+    OPERATIONS,
+    TALLIES,
+    WORK,
+    Breeding,
+    Population,
+    evolve,
+)
 from lingp.search.genetic.settings import Parameters
 
 NO_LIMIT = 2**62
@@ -96,7 +103,7 @@ class Evolution:
         # A step adds at most 3 to a size, and each of at most longest + 1 terms adds 4.
         front = new_pool(7 * self._longest + 6, self._longest)
         fitness, errors = (np.full(len(part.lengths), np.inf) for part in (pool, front))
-        tally = np.zeros(genetic.TALLIES, np.int64)
+        tally = np.zeros(TALLIES, np.int64)
         return Population(*pool, fitness, *front, errors, tally, state)
 
     def advance(
@@ -109,12 +116,8 @@ class Evolution:
     ) -> Population:
         """The population at the end of the generation in which a total reaches its limit."""
         advanced = Population(*(array.copy() for array in population))
-        limits = np.full(genetic.TALLIES, NO_LIMIT, np.int64)
-        limits[[genetic.GENERATIONS, genetic.OPERATIONS, genetic.WORK]] = (
-            generations,
-            operations,
-            work,
-        )
+        limits = np.full(TALLIES, NO_LIMIT, np.int64)
+        limits[[GENERATIONS, OPERATIONS, WORK]] = generations, operations, work
         children = new_pool(len(advanced.fitness) + 1, self._longest)
         workspace, _scratch = self._workspace()
         evolve(advanced, children, self._breeding, self._alphabet, self._rule, workspace, limits)

@@ -93,17 +93,17 @@ def _score(
 ) -> float:
     """A program's fitness. It is counted, and offered to the front."""
     length, tally = pool.lengths[index], population.tally
-    verdict = assess(pool.steps[index], length, rule, workspace)
-    if verdict.error < population.front_errors[verdict.size]:
-        population.front_errors[verdict.size] = verdict.error
+    scored = assess(pool.steps[index], length, rule, workspace)
+    if scored.error < population.front_errors[scored.size]:
+        population.front_errors[scored.size] = scored.error
         front = Pool(population.front_steps, population.front_lengths)
-        copy_program(pool, index, front, verdict.size)
+        copy_program(pool, index, front, scored.size)
     tally[PROGRAMS] += 1
     tally[OPERATIONS] += length * int(rule.rows)
-    tally[STEPS_RUN] += verdict.steps_run
+    tally[STEPS_RUN] += scored.steps_run
     tally[WORK] += _WORK_PER_STEP * length + _WORK_PER_TERMINAL * rule.first_step
-    tally[WORK] += verdict.passes * (rule.width + _WORK_PER_PASS)
-    return verdict.fitness
+    tally[WORK] += scored.passes * (rule.width + _WORK_PER_PASS)
+    return scored.fitness
 
 
 @inlined
@@ -132,16 +132,8 @@ def _breed(
         if crossing and breeding.crossover == SLP:
             other = father if child == place else mother
             donor, k = parents.steps[other], 1 + below(state, parents.lengths[other])
-            length = slp_cross(
-                donor,
-                steps,
-                length,
-                workspace.nodes,
-                workspace.roots,
-                alphabet.first_step,
-                k,
-                state,
-            )
+            nodes, roots = workspace.nodes, workspace.roots
+            length = slp_cross(donor, steps, length, nodes, roots, alphabet.first_step, k, state)
         if uniform(state) < breeding.mutation_rate:
             mutate(steps, length, alphabet, state)
         if uniform(state) < breeding.resize_rate:
