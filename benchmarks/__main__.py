@@ -5,7 +5,17 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-RECORDED = ("tables", "applied", "laws", "wide_laws", "few_rows", "intervals", "safety", "classes")
+RECORDED = (
+    "tables",
+    "applied",
+    "laws",
+    "wide_laws",
+    "few_rows",
+    "intervals",
+    "safety",
+    "classes",
+    "forms",
+)
 STAND_ALONE = (
     "scaling",
     "evaluate",

@@ -45,7 +45,9 @@ def run(suite, options):
         pending = [case for case in cases if case.name not in done]
         print(f"{label}: {len(pending)} of {len(cases)} cases to run", file=sys.stderr)
         with threadpool_limits(1):
-            if pending and method == "lingp":
+            if pending and hasattr(suite, "warm_up"):
+                suite.warm_up(fit)
+            elif pending and method == "lingp":
                 warm_up(fit, classifies=suite.METHODS is CLASSIFIERS)
             for number, case in enumerate(pending, 1):
                 record = attempt(case, fit, budget)

@@ -1,10 +1,14 @@
-"""The one exception that lingp raises for bad input."""
+"""The one exception that lingp raises for bad input, and its warning."""
 
 from numbers import Integral
 
 
 class LingpError(ValueError):
     """Bad input. The message is one line that names the place and, where it can, the fix."""
+
+
+class DoubtfulFit(UserWarning):
+    """A user's form was fitted, but see its model's `doubts`."""
 
 
 def whole_number(name: str, value: object, least: int, most: int) -> int:

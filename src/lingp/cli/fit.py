@@ -147,8 +147,11 @@ def _search(
 ) -> Fit:
     check_forms(settings, dataset.table.columns, dataset.encoded)
     provenance = Provenance(options, dataset.holdout, dataset.weights)
-    with live_progress("Searching") as on_progress:
+    with live_progress("Searching" if settings.search else "Fitting") as on_progress:
         result = fit_models(dataset.encoded, settings, on_progress, provenance, earlier)
+    if settings.search is None:
+        note("")
+        return result
     if len(names := result.searched.names) < len(dataset.encoded.data.names):
         note(
             f"Short searches found no use for the other inputs with gaps, so the search had the "

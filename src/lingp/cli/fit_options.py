@@ -1,5 +1,6 @@
 """The options of `lingp fit`, and what they mean to the library."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -7,8 +8,10 @@ from typing import Annotated
 from lingp.cli.options import column_names, panel, words
 from lingp.errors import LingpError
 lazy from lingp.fitting.settings import Settings
+lazy from lingp.forms.form import Form
 lazy from lingp.problem.grammar import DEFAULT_OPERATORS, Grammar
 lazy from lingp.program.parsing import parse_definitions
+lazy from lingp.program.program import Program
 lazy from lingp.tables.roles import Roles, assign_roles
 lazy from lingp.tables.table import Table
 
@@ -61,11 +64,19 @@ class Search:
     form: Annotated[
         Texts, _formulas("Your own formula; names that are not columns are fitted.", "FORMULA")
     ] = None
+    guess: Annotated[
+        Texts, _formulas("Where a form's constant starts, such as k=0.1.", "NAME=VALUE")
+    ] = None
+    bound: Annotated[
+        Texts, _formulas("Its bounds, such as k=0: or k=0:1; k=2 fixes it.", "NAME=LOW:HIGH")
+    ] = None
     loss: Annotated[str | None, _search("auto (default), squared, relative or robust.", "NAME")] = (
         None
     )
     selection: Annotated[str, _search("mdl, srm, erm, aic, bic or holdout.", "NAME")] = "mdl"
-    search: Annotated[str, _search("anneal or genetic.", "NAME")] = "anneal"
+    search: Annotated[str, _search("anneal, genetic, or none to fit the forms alone.", "NAME")] = (
+        "anneal"
+    )
     effort: Annotated[float, _search("Work to spend; 1 is a few seconds.", "X")] = 1.0
     max_time: Annotated[
         float | None, _search("Seconds to search, in place of --effort.", "SECONDS")
@@ -91,13 +102,46 @@ class Search:
         return Settings(
             Grammar.from_options([*operators, *(self.define or ())], self.max_size, forbid),
             selection=self.selection,
-            search=self.search,
+            search=None if self.search.lower() == "none" else self.search,
             effort=self.effort,
             max_time=self.max_time,
             n_jobs=self.jobs,
             seed=self.seed,
             start=tuple(self.start or ()),
-            forms=tuple(self.form or ()),
+            forms=self._forms(),
             checkpoint=self.checkpoint,
             client=self.scheduler,
         )
+
+    def _forms(self) -> tuple[Form, ...]:
+        """What is said of a constant holds in every form that has it."""
+        guesses = {name: ends[0] for name, ends in _settings(self.guess, "--guess", "k=0.1", 1)}
+        bounds = {
+            name: (ends[0], ends[-1]) for name, ends in _settings(self.bound, "--bound", "k=0:", 2)
+        }
+        names = {text: Program.parse(text, self.define or ()).variables for text in self.form or ()}
+        for name in (*guesses, *bounds):
+            if not any(name in own for own in names.values()):
+                raise LingpError(f"No --form has a constant {name!r}.")
+        return tuple(
+            Form(
+                text,
+                {name: guesses[name] for name in own if name in guesses},
+                {name: bounds[name] for name in own if name in bounds},
+            )
+            for text, own in names.items()
+        )
+
+
+def _settings(texts: Texts, option: str, example: str, most: int) -> Iterator[tuple[str, list]]:
+    """Names, each with up to `most` numbers between colons. Of two, one may be left out."""
+    for text in words(",".join(texts or ())):
+        name, _, given = text.partition("=")
+        ends = given.split(":")
+        try:
+            numbers = [float(end) if end.strip() or len(ends) == 1 else None for end in ends]
+        except ValueError:
+            numbers = []
+        if not 0 < len(numbers) <= most:
+            raise LingpError(f"{option} takes a setting such as {example}, not {text!r}.")
+        yield name.strip(), numbers

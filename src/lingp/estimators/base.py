@@ -1,6 +1,7 @@
 """What the regressor and the classifier share."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from functools import wraps
@@ -13,11 +14,12 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 lazy import pandas as pd
 
-from lingp.errors import LingpError
+from lingp.errors import DoubtfulFit, LingpError
 from lingp.fitting.encoded import EncodedRows
 from lingp.fitting.fit import fit_models, progress_text
 from lingp.fitting.outcome import Progress
 from lingp.fitting.settings import Settings
+from lingp.forms.form import Form
 from lingp.model.certificate import Certificate
 from lingp.model.front import Front
 from lingp.model.model import Model
@@ -52,9 +54,9 @@ class SymbolicEstimator(BaseEstimator):
     max_size: int | None
     forbid: Mapping[str, Iterable[str]] | None
     start: Sequence[str] | None
-    forms: Sequence[str] | None
+    forms: Sequence[str | Form] | None
     selection: str
-    search: str | SearchSettings
+    search: str | SearchSettings | None
     effort: float
     max_time: float | None
     n_jobs: int | None
@@ -109,6 +111,8 @@ class SymbolicEstimator(BaseEstimator):
         on_progress = _ProgressLines() if self.verbose else None
         fit = fit_models(training, self._settings(), on_progress, earlier=self._earlier())
         self.front_, self.model_, self.stopped_ = fit.front, fit.front.chosen, fit.stopped
+        for model in (model for model in fit.front if model.doubts and not model.added_term):
+            warnings.warn(f"{model.form}: {' '.join(model.doubts)}", DoubtfulFit, stacklevel=4)
         if self.verbose:
             print(self.front_, file=sys.stderr)
         return self
@@ -125,8 +129,8 @@ class SymbolicEstimator(BaseEstimator):
             max_time=self.max_time,
             n_jobs=self.n_jobs,
             seed=int(seed),
-            start=_formulas(self.start),
-            forms=_formulas(self.forms),
+            start=tuple(map(_text, _several(self.start))),
+            forms=tuple(f if isinstance(f, Form) else Form(_text(f)) for f in _several(self.forms)),
             checkpoint=self.checkpoint,
             client=self.client,
         )
@@ -169,9 +173,12 @@ class _ProgressLines:
             print(f"{progress.fraction:4.0%}  {progress_text(progress)}", file=sys.stderr)
 
 
-def _formulas(given: Any) -> tuple[str, ...]:
-    """One formula or several, as text, programs or models."""
+def _several(given: Any) -> Iterable[Any]:
     if given is None:
         return ()
-    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    return tuple(str(getattr(formula, "program", formula)) for formula in several)
+    return given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def _text(formula: Any) -> str:
+    """From text, a program or a model."""
+    return str(getattr(formula, "program", formula))

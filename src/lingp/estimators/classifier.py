@@ -11,6 +11,7 @@ from sklearn.utils.validation import column_or_1d
 
 from lingp.estimators.base import SymbolicEstimator, all_or_nothing
 from lingp.fitting.encoded import ClassWeight, EncodedRows
+from lingp.forms.form import Form
 from lingp.model.model import Model
 from lingp.model.observed import observed_labels, target_table
 from lingp.model.outputs import class_indices, defined_rows, probabilities
@@ -37,10 +38,10 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
         max_size: int | None = None,
         forbid: Mapping[str, Iterable[str]] | None = None,
         start: Sequence[str] | None = None,
-        forms: Sequence[str] | None = None,
+        forms: Sequence[str | Form] | None = None,
         class_weight: ClassWeight = None,
         selection: str = "mdl",
-        search: str | SearchSettings = "anneal",
+        search: str | SearchSettings | None = "anneal",
         effort: float = 1.0,
         max_time: float | None = None,
         n_jobs: int | None = -1,

@@ -10,6 +10,7 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 from lingp.errors import LingpError
 from lingp.estimators.base import SymbolicEstimator, all_or_nothing
 from lingp.fitting.encoded import EncodedRows
+from lingp.forms.form import Form
 from lingp.model.model import Model
 from lingp.search.protocol import SearchSettings
 from lingp.workers import Cluster
@@ -24,10 +25,10 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
     max_size : the most operators, variables and constants in a formula.
     forbid : operators that may not appear inside another, as in `{"exp": ["exp", "log"]}`.
     start : formulas to search from.
-    forms : your own formulas, ranked against the front; names that are not columns are fitted.
+    forms : your own equations, as text or `Form`s; names that are not columns are fitted.
     loss : "auto" learns the noise from the residuals; or "squared", "relative" or "robust".
     selection : the rule that chooses the model: "mdl", "srm", "erm", "aic", "bic" or "holdout".
-    search : "anneal", "genetic", or a settings object for either.
+    search : "anneal", "genetic", a settings object for either, or None to fit the forms alone.
     effort : a budget of work, so that results repeat; 1.0 is a few seconds on two cores.
     max_time : seconds; when given, it replaces `effort`.
     n_jobs : threads; -1 for all cores. The result does not depend on it.
@@ -41,7 +42,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
     ----------
     model_ : the chosen `Model`.
     front_ : the best `Model` of each size; `choose` makes another one the model.
-    stopped_ : why the search ended: "effort", "time", "exact" or "interrupted".
+    stopped_ : why the search ended: "effort", "time", "exact", "interrupted" or "no search".
     """
 
     loss: str
@@ -53,10 +54,10 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
         max_size: int | None = None,
         forbid: Mapping[str, Iterable[str]] | None = None,
         start: Sequence[str] | None = None,
-        forms: Sequence[str] | None = None,
+        forms: Sequence[str | Form] | None = None,
         loss: str = "auto",
         selection: str = "mdl",
-        search: str | SearchSettings = "anneal",
+        search: str | SearchSettings | None = "anneal",
         effort: float = 1.0,
         max_time: float | None = None,
         n_jobs: int | None = -1,

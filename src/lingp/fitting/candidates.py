@@ -8,6 +8,7 @@ import numpy as np
 
 from lingp.fitting.interruption import Interruption
 from lingp.fitting.selection import rung_after, shortlist
+from lingp.forms.finishing import refit
 from lingp.program.builder import Builder
 from lingp.program.formula import Formula
 from lingp.program.program import Program
@@ -44,11 +45,20 @@ def finished_formulas(
     formulas = _finish_all(
         [_constant(finisher), favourites[lane], *others], finisher, n_jobs, interruption
     )
-    formulas += forms if finisher is even else map(finisher.refit, forms)
-    formulas += map(finisher.refit, earlier)
+    formulas += forms if finisher is even else [refit(finisher, form) for form in forms]
+    formulas += [refit(finisher, old) for old in earlier]
     if not (interruption.is_overdue() or search.finished):
         formulas += filter(None, [shrunk_linear(finisher)])
     return formulas
+
+
+def forms_alone(
+    forms: Sequence[Finished], earlier: Sequence[Finished], even: Finisher
+) -> list[Finished]:
+    """The same without a search."""
+    finisher = with_learned_noise(even, [known.formula for known in (*forms, *earlier)])
+    forms = forms if finisher is even else [refit(finisher, form) for form in forms]
+    return [*forms, *(refit(finisher, old) for old in earlier)]
 
 
 def _finish_all(

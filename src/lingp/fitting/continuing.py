@@ -21,4 +21,5 @@ def formulas_to_continue(earlier: Model, training: EncodedRows) -> list[Finished
     if missing := [name for name in earlier.program.variables if name not in names]:
         raise LingpError(f"the earlier model uses {missing[0]!r}, which is not an input now")
     members = [model for model in earlier.front if set(model.program.variables) <= names]
-    return [Finished(m.formula, math.nan, math.inf, math.inf) for m in members if not m.shrinkage]
+    members = [model for model in members if not (model.shrinkage or model.added_term)]
+    return [Finished(m.formula, math.nan, math.inf, math.inf, form=m.form) for m in members]

@@ -17,6 +17,7 @@ from lingp.fitting.models import model_of
 from lingp.fitting.outcome import Progress
 from lingp.fitting.pipeline import find_formulas
 from lingp.fitting.settings import Settings
+from lingp.forms.finishing import refit
 from lingp.model.front import Front
 from lingp.model.model import Model
 from lingp.model.provenance import Provenance
@@ -72,7 +73,7 @@ def fit_models(
 def check_forms(settings: Settings, columns: Iterable[str], rows: EncodedRows) -> None:
     """A form that names a column which is no input would have it fitted as a constant."""
     others = set(columns) - set(rows.data.names)
-    for form in settings.forms:
+    for form in (form.text for form in settings.forms):
         for name in Program.parse(form, settings.grammar.custom).variables:
             if name in others:
                 raise LingpError(
@@ -96,7 +97,7 @@ def _refitted(formula: Finished, rows: EncodedRows) -> tuple[Finished, Problem]:
         # A formula that is undefined on one of the further rows keeps the search's constants.
         if wider.rows > rows.problem.rows and np.isfinite(wider.outputs_of(formula.program)).all():
             even = Finisher(wider, Grammar())
-            refitted = with_learned_noise(even, [formula.formula]).refit(formula)
+            refitted = refit(with_learned_noise(even, [formula.formula]), formula)
             if math.isfinite(refitted.error):
                 return replace(refitted, length=formula.length, score=formula.score), wider
     return formula, rows.problem
@@ -106,7 +107,7 @@ def _past_gaps(
     rows: EncodedRows, settings: Settings, earlier: Model | None
 ) -> tuple[EncodedRows, Settings]:
     """The inputs to search on, and what finding them has left of the time."""
-    began, given = time.monotonic(), [*settings.forms, *settings.start]
+    began, given = time.monotonic(), [*(form.text for form in settings.forms), *settings.start]
     programs = [Program.parse(text, settings.grammar.custom) for text in given]
     programs += [earlier.program] if earlier else []
     rows = without_costly_inputs(rows, settings, {n for p in programs for n in p.variables})

@@ -24,6 +24,8 @@ def without_costly_inputs(
     are complete in what the first used. No filled value reaches the model.
     """
     data, known = rows.data, ~np.isnan(rows.data.X)
+    if settings.search is None and not known.all():
+        return replace(rows, searched=tuple(name for name in data.names if name in required))
     if known.all(axis=0).mean() >= _ENOUGH:
         return rows
     pilot = Settings(

@@ -36,6 +36,8 @@ def model_of(
         term_shares=term_shares(formula.formula, [*columns.values()]),
         shrinkage=float(formula.shrinkage),
         form=formula.form,
+        added_term=formula.added_term,
+        doubts=formula.doubts,
         provenance=provenance,
         **_quality(problem, problem.outputs_of(formula.program)),
     )

@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from lingp.errors import LingpError
-from lingp.fitting.candidates import finished_formulas
+from lingp.fitting.candidates import finished_formulas, forms_alone
 from lingp.fitting.checkpoint import Checkpoint
-from lingp.fitting.forms import fit_form
 from lingp.fitting.interruption import watching_for_ctrl_c
 from lingp.fitting.outcome import Outcome, Progress
 from lingp.fitting.rounds import run_rounds
 from lingp.fitting.selection import arrange, scored_on_held_rows
 from lingp.fitting.settings import Settings
+from lingp.forms.finishing import fit_form
 from lingp.problem.rows import Problem
 from lingp.program.program import Program
 from lingp.refine.finished import Finished
@@ -39,9 +39,14 @@ def find_formulas(
     """
     began = time.monotonic()
     fitted = problem if held is None else problem.take(~held)
-    earlier = [formula for formula in earlier if settings.grammar.admits(formula.program)]
+    given = {form.text for form in settings.forms}
+    earlier = [f for f in earlier if f.form not in given and settings.grammar.admits(f.program)]
     finisher = Finisher(fitted, settings.grammar, settings.selection)
-    forms = [fit_form(text, finisher, settings.seed) for text in settings.forms]
+    forms = [fit_form(form, finisher, settings.seed) for form in settings.forms]
+    if settings.search is None:
+        formulas = forms_alone(forms, earlier, finisher)
+        formulas = formulas if held is None else scored_on_held_rows(formulas, problem, held)
+        return Outcome(*arrange(formulas), "no search", 0)
     search, checkpoint = _begin(fitted, settings, [*forms, *earlier], searches)
     with watching_for_ctrl_c() as interruption:
         run_rounds(search, settings, began, fitted.rows, checkpoint, interruption, on_progress)

@@ -7,6 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from lingp.errors import LingpError
+from lingp.forms.finishing import refit
+from lingp.model.verdict import CLEAR
 from lingp.problem.grammar import Grammar
 from lingp.problem.rows import Problem
 from lingp.program.program import Program
@@ -49,7 +51,7 @@ def scored_on_held_rows(
         for formula, error in zip(formulas, errors, strict=True)
     ]
     finisher = with_learned_noise(even, [formulas[int(np.argmin(scores))].formula])
-    return [replace(finisher.refit(f), score=x) for f, x in zip(formulas, scores, strict=True)]
+    return [replace(refit(finisher, f), score=x) for f, x in zip(formulas, scores, strict=True)]
 
 
 def arrange(formulas: Sequence[Finished]) -> tuple[list[Finished], int]:
@@ -59,10 +61,16 @@ def arrange(formulas: Sequence[Finished]) -> tuple[list[Finished], int]:
     if not ordered:
         raise LingpError("no formula is defined on every row; are the target's values too large?")
     chosen = min(ordered, key=lambda formula: formula.score)
+    own = [f for f in ordered if f.is_given and f.length < chosen.length + CLEAR]
+    if own and chosen.score == chosen.length:  # It takes clear evidence to overrule the user.
+        chosen = min(own, key=lambda form: form.score)
+    best_find = min((f for f in ordered if not f.form), key=lambda f: f.length, default=None)
+    kept = [chosen, best_find if any(formula.form for formula in ordered) else None]
     front, least, seen = [], math.inf, {chosen.program.steps}
     for formula in ordered:
         is_rival = abs(formula.length - chosen.length) < CLOSE and formula.program.steps not in seen
-        if formula is chosen or formula.form or is_rival or formula.error < 0.9999 * least:
+        is_kept = formula.form or any(formula is other for other in kept)
+        if is_kept or is_rival or formula.error < 0.9999 * least:
             front.append(formula)
             seen.add(formula.program.steps)
         least = min(least, formula.error)

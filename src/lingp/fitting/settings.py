@@ -6,6 +6,7 @@ from numbers import Real
 from os import PathLike
 
 from lingp.errors import LingpError
+from lingp.forms.form import Form
 from lingp.problem.grammar import Grammar
 from lingp.search.annealing.search import AnnealSettings
 from lingp.search.genetic.search import GeneticSettings
@@ -24,13 +25,13 @@ class Settings:
 
     grammar: Grammar = field(default_factory=Grammar)
     selection: str = "mdl"
-    search: str | SearchSettings = "anneal"
+    search: str | SearchSettings | None = "anneal"  # None fits the forms alone.
     effort: float = 1.0
     max_time: float | None = None
     n_jobs: int | None = -1
     seed: int = 0
     start: tuple[str, ...] = ()
-    forms: tuple[str, ...] = ()
+    forms: tuple[Form, ...] = ()
     checkpoint: str | PathLike[str] | None = None
     client: Cluster | None = None  # It runs the search; `n_jobs` threads still finish the front.
 
@@ -40,7 +41,9 @@ class Settings:
                 f"selection must be one of {listed(SELECTIONS)}, not {self.selection!r}"
             )
         is_settings = hasattr(self.search, "start") and not isinstance(self.search, type)
-        if self.search not in SEARCHES and not is_settings:
+        if self.search is None and not self.forms:
+            raise LingpError("without a search there is nothing to fit: give a form")
+        if self.search not in (*SEARCHES, None) and not is_settings:
             raise LingpError(
                 f"search must be one of {listed(SEARCHES)}, or settings such as "
                 f"GeneticSettings(), not {self.search!r}"
@@ -58,6 +61,7 @@ class Settings:
 
     @property
     def method(self) -> SearchSettings:
+        assert self.search is not None
         return _METHODS[self.search] if isinstance(self.search, str) else self.search
 
 

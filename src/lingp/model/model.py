@@ -12,6 +12,7 @@ from lingp.model.constants import Constants
 from lingp.model.front import Front
 from lingp.model.predictor import Predictor
 from lingp.model.terms import Terms
+from lingp.model.verdict import verdict_on
 lazy from lingp.model import file
 lazy from lingp.model.export import export, latex
 lazy from lingp.model.export.sympy import expressions
@@ -34,6 +35,8 @@ class Model(Predictor):
     median_residual: tuple[float, ...] = ()  # The median absolute residual of each target.
     term_shares: tuple[tuple[float, ...], ...] = ()  # For each output; see `terms`.
     form: str | None = None  # The user's own form, if this is one.
+    added_term: str | None = None  # If `form` is the user's plus a term that it lacks: the term.
+    doubts: tuple[str, ...] = ()  # What may be wrong with the fit of a form, in sentences.
     shrinkage: float = 0.0  # For the shrunk linear formula: its ridge, in rows' worth of evidence.
     bounded: bool = False  # In a version 1 file: whether min or max was added for safety.
     certificate: Certificate | None = None
@@ -79,6 +82,11 @@ class Model(Predictor):
         """The front that this model came from, with this model as the chosen one."""
         before, after = self.neighbours
         return Front([*before, self, *after], len(before))
+
+    @property
+    def verdict(self) -> str | None:
+        """Whether the data prefers one of the user's forms on the front, or the search's find."""
+        return verdict_on(self.front)
 
     def certify(
         self,

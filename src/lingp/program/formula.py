@@ -77,13 +77,6 @@ class Formula:
         matrix = tuple(map(tuple, correlations.tolist()))
         return replace(self, constants=tuple(constants), correlations=matrix)
 
-    def named_like(self, other: Formula) -> Self:
-        """With the names and bounds that the fitted constants have in an earlier fit."""
-        constants = list(self.constants)
-        for place, old in zip(self.fitted, other.fitted, strict=True):
-            constants[place] = replace(other.constants[old], error=constants[place].error)
-        return replace(self, constants=tuple(constants))
-
     def term_slots(self, output: int = 0) -> list[tuple[int, bool]]:
         """The slots that an output adds up, and whether each is negated."""
         program, terms = self.program, []

@@ -16,6 +16,12 @@ class Finished:
     noises: tuple[Noise, ...] = ()  # One for each target.
     shrinkage: float = 0.0  # For the shrunk linear formula: its ridge, in rows' worth of evidence.
     form: str | None = None  # The user's own form, if this is one.
+    added_term: str | None = None  # If `form` is the user's plus a term that it lacks: the term.
+    doubts: tuple[str, ...] = ()  # About the fit of a form, in sentences.
+
+    @property
+    def is_given(self) -> bool:
+        return self.form is not None and self.added_term is None
 
     @property
     def program(self) -> Program:

@@ -57,15 +57,16 @@ class Finisher:
         """The same formula with its constants fitted to these rows. Simple numbers stay."""
         nodes, outputs = old.formula.nodes(self.given.names)
         draft = self.scorer.draft(nodes, outputs, 30, old.shrinkage)
-        new = self.finished(draft._replace(structure=0.0) if old.form else draft)
-        formula = new.formula.named_like(old.formula)
-        return replace(new, formula=formula, shrinkage=old.shrinkage, form=old.form)
+        return replace(self.finished(draft), shrinkage=old.shrinkage)
 
     def finished(self, draft: Draft) -> Finished:
         """A fitted draft, polished on all rows and scored."""
-        scorer, names = self.scorer, self.given.names
-        nodes = self._polished(draft)
-        formula = Formula.from_nodes(nodes, draft.outputs, names)
+        formula = Formula.from_nodes(self._polished(draft), draft.outputs, self.given.names)
+        return self.scored(draft, formula, draft.fit.covariance())
+
+    def scored(self, draft: Draft, formula: Formula, inverse: np.ndarray) -> Finished:
+        """`formula` has the draft's final constants, and `inverse` is that of its curvature."""
+        scorer = self.scorer
         with np.errstate(all="ignore"):
             values = self.given.outputs_of(formula.program)
             whole = draft._replace(
@@ -74,7 +75,8 @@ class Finisher:
             if not math.isfinite(whole.fit.error + draft.fit.error):
                 return Finished(formula, math.inf, math.inf, math.inf)
             noises = self.noises_of(formula)
-            formula = formula.with_covariance(self._covariance(whole, formula.program, noises))
+            covariance = self._covariance(whole, inverse, formula.program, noises)
+            formula = formula.with_covariance(covariance)
             length, error = scorer.length(whole), scorer.loss.reported(self.given, values)
         return Finished(formula, error, length, self._score(whole, formula, length), noises)
 
@@ -104,9 +106,11 @@ class Finisher:
         is_harmless = after <= before * (1 + 1 / scorer.sample.rows) + scorer.floor
         return nodes if is_harmless else draft.nodes
 
-    def _covariance(self, draft: Draft, program: Program, noises: Sequence[Noise]) -> np.ndarray:
+    def _covariance(
+        self, draft: Draft, bread: np.ndarray, program: Program, noises: Sequence[Noise]
+    ) -> np.ndarray:
         """Where the fit's weights are not the noise's own, this is Huber's sandwich."""
-        scorer, bread = self.scorer, draft.fit.covariance()
+        scorer = self.scorer
         if self.noise and (tails := self.noise.tails) < math.inf:
             return bread * scorer.variance(draft.fit) * (tails + 3) / (tails + 1)
         if not (scorer.loss.learns_noise and noises[0].power):

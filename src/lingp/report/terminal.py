@@ -29,7 +29,8 @@ def model_text(model: Model, trends: Sequence[Trend] = (), full: bool = False) -
         _front_lines(front, full),
         _formula_lines(model),
         _constant_lines(model, full),
-        (_form_line(member) for member in front if member.form is not None),
+        *(_form_lines(member) for member in front if member.form is not None),
+        filter(None, [model.verdict]),
         _fit_lines(model),
         map(_trend_line, trends[:_MOST_TRENDS]),
         [] if model.certificate is None else [str(model.certificate)],
@@ -79,9 +80,12 @@ def _formula_lines(model: Model) -> Iterator[str]:
     yield from filter(None, [explanations.noise_text(model), explanations.rivals_text(model.front)])
 
 
-def _form_line(model: Model) -> str:
-    values = ", ".join(map(str, model.constants))
-    return f"Your form {model.form} has error {model.error:.5g}{values and f' with {values}'}."
+def _form_lines(model: Model) -> Iterator[str]:
+    whose = "With a further term," if model.added_term else "Your form"
+    constants = ", with constants ± standard errors:" if model.constants else "."
+    yield f"{whose} {model.form} has error {model.error:.5g}{constants}"
+    yield from (f"  {constant}" for constant in model.constants)
+    yield from (f"Doubt: {doubt}" for doubt in model.doubts)
 
 
 def _constant_lines(model: Model, full: bool) -> Iterator[str]:

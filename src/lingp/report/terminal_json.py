@@ -66,6 +66,7 @@ def _model_facts(model: Model) -> dict[str, Any]:
         "certificate": model.certificate and _certificate_facts(model.certificate),
         "chosen": front.chosen_index,
         "rivals": front.rivals,
+        "verdict": model.verdict,
         "front": [
             _member_facts(member) | {"verdict": verdict}
             for member, verdict in zip(front, front.verdicts, strict=True)
@@ -75,7 +76,7 @@ def _model_facts(model: Model) -> dict[str, Any]:
 
 def _member_facts(model: Model) -> dict[str, Any]:
     names = ("size", "error", "length", "score", "r2", "accuracy", "form", "fitted_names")
-    facts = {name: getattr(model, name) for name in names}
+    facts = {name: getattr(model, name) for name in (*names, "added_term", "doubts")}
     return {"formula": str(model), **facts, "rows_used": model.rows}
 
 

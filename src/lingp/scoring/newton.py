@@ -79,7 +79,7 @@ def optimism(
     factor, rise = np.empty_like(fit.curvature), 0.0
     solve_damped(fit.curvature, fit.pull, len(fit.pull), 1e-13, factor, np.empty_like(fit.pull))
     with np.errstate(all="ignore"):
-        for _, table in _whitened(nodes, outputs, problem, loss):
+        for _, table in whitened(nodes, outputs, problem, loss):
             substitute(factor, table.reshape(len(table), -1))
             slack = np.maximum(1 - np.einsum("ijk,ijk->jk", table[:-1], table[:-1]), 0.2)
             rise += np.sum(table[-1] ** 2 * (slack**-loss.leverage_power - 1))
@@ -90,7 +90,7 @@ def expand(nodes: np.ndarray, outputs: Sequence[int], problem: Problem, loss: Lo
     count = len(parameters_of(nodes))
     products, error = np.zeros((count + 1, count + 1)), 0.0
     with np.errstate(all="ignore"):
-        for part, table in _whitened(nodes, outputs, problem, loss):
+        for part, table in whitened(nodes, outputs, problem, loss):
             error += part
             add_products(table.reshape(count + 1, -1), products)
     products += np.tril(products, -1).T  # The kernel fills only the lower triangle.
@@ -98,7 +98,7 @@ def expand(nodes: np.ndarray, outputs: Sequence[int], problem: Problem, loss: Lo
     return Quadratic(error, products[count, :count].copy(), products[:count, :count].copy())
 
 
-def _whitened(
+def whitened(
     nodes: np.ndarray, outputs: Sequence[int], problem: Problem, loss: Loss
 ) -> Iterator[tuple[float, np.ndarray]]:
     """Per block of rows: its part of the mean loss, and its weighted slopes above its residuals."""

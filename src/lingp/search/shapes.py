@@ -116,6 +116,20 @@ def single_shapes(
                 )
 
 
+def spectral_lines(x: np.ndarray, residual: np.ndarray, count: int) -> np.ndarray:
+    """The angular frequencies of the periodogram's highest peaks, on any number of rows."""
+    distinct = np.unique(x)
+    # Rows may come in bursts, whose spacing sets Nyquist's limit.
+    steps = min(round(np.ptp(x) / np.median(np.diff(distinct))), 16 * len(distinct))
+    cells = np.rint((x - distinct[0]) / np.ptp(x) * 4 * steps).astype(int)
+    length = 8 * _FREQUENCIES_PER_PERIOD * steps
+    heights = np.abs(np.fft.rfft(np.bincount(cells, residual - residual.mean()), length))
+    heights = np.append(heights[: length // 8 + 1], 0)
+    is_peak = (heights[1:-1] >= heights[:-2]) & (heights[1:-1] >= heights[2:])
+    highest = np.argsort(-heights[1:-1] * is_peak, kind="stable")[:count] + 1
+    return highest * (math.pi / _FREQUENCIES_PER_PERIOD / np.ptp(x))
+
+
 @cache
 def _program(text: str) -> Program:
     return Program.parse(text)

@@ -1,0 +1,99 @@
+"""From a user's form to a finished formula, with its errors, its doubts and its length."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from lingp.errors import LingpError
+from lingp.forms.doubts import patterns, precision_of
+from lingp.forms.equation import Equation
+from lingp.forms.form import Form
+from lingp.forms.polish import Fitter
+from lingp.forms.starts import best_constants
+from lingp.kernels.operators import POW
+from lingp.program.formula import Formula
+from lingp.refine.draft import Draft, Scorer
+from lingp.refine.finished import Finished
+from lingp.refine.finishing import Finisher
+from lingp.refine.numbers import simple_price
+from lingp.refine.snapping import snapped_variants
+from lingp.scoring.newton import whitened
+
+_MOST_INPUTS_TESTED = 12
+
+
+def fit_form(form: Form, finisher: Finisher, seed: int) -> Finished:
+    scorer, problem = finisher.scorer, finisher.problem
+    equation = Equation.of(form, problem.names, scorer.grammar.custom)
+    if (outputs := len(equation.program.outputs)) != len(problem.Y):
+        raise LingpError(f"the form {form.text!r} has {outputs} output(s), not {len(problem.Y)}")
+    if (count := equation.free.sum()) > problem.Y.size:
+        raise LingpError(
+            f"the form {form.text!r} has {count} constants to fit, and there are only "
+            f"{problem.rows} rows"
+        )
+    for rows in dict.fromkeys([scorer.sample, problem]):  # A row outside the sample may fail.
+        values = best_constants(Fitter(equation, rows, scorer.loss), np.random.default_rng(seed))
+        if math.isfinite((found := finished_form(equation, values, finisher)).error):
+            break
+    return found
+
+
+def refit(finisher: Finisher, old: Finished) -> Finished:
+    """Any formula on a finisher's rows. A form keeps its names and its bounds."""
+    if old.form is None:
+        return finisher.refit(old)
+    return finished_form(*Equation.behind(old.formula, old.form), finisher)
+
+
+def finished_form(equation: Equation, values: np.ndarray, finisher: Finisher) -> Finished:
+    """Polished from these values. No search had to find it, so its structure costs nothing."""
+    scorer, text = finisher.scorer, equation.form.text
+    with np.errstate(all="ignore"):
+        values = Fitter(equation, finisher.problem, scorer.loss).polished(values)
+        formula = equation.formula(values)
+        nodes, outputs = formula.nodes(finisher.given.names)
+        draft = scorer.draft(nodes, outputs, 0)._replace(structure=0.0)
+        if not math.isfinite(draft.fit.error):
+            return Finished(formula, math.inf, math.inf, math.inf, form=text)
+        blocks = [table for _, table in whitened(nodes, outputs, scorer.sample, scorer.loss)]
+        table = np.concatenate(blocks, axis=2)
+        cells, is_exact = table.reshape(len(table), -1), draft.fit.error <= scorer.floor
+        squares = Fitter(equation, scorer.sample, scorer.loss).squares_near(values)
+        inverse, unsure, doubts = precision_of(squares, values, cells[:-1], cells[-1], is_exact)
+        draft = draft._replace(constants=draft.constants - _saved_by_snapping(scorer, draft))
+        found = finisher.scored(draft, formula, inverse)
+        if found.noises and not is_exact:
+            doubts += _patterns(finisher, found, table[:, 0])
+    formula = _without_errors(found.formula, unsure)
+    return replace(found, formula=formula, form=text, doubts=tuple(doubts))
+
+
+def _saved_by_snapping(scorer: Scorer, draft: Draft) -> float:
+    """A constant at a simple number is as cheap as in a search's find, though it stays fitted."""
+    saving = 0.0
+    for nodes in snapped_variants(scorer, draft):
+        snapped = np.flatnonzero(nodes["op"] != draft.nodes["op"])
+        is_exponent = np.isin(snapped, nodes["b"][nodes["op"] == POW]).tolist()
+        price = sum(map(simple_price, nodes["value"][snapped].tolist(), is_exponent, strict=True))
+        trial = scorer.draft(nodes, draft.outputs, 0)._replace(structure=price)
+        saving = max(saving, scorer.length(draft) - scorer.length(trial))
+    return saving if math.isfinite(saving) else 0.0
+
+
+def _patterns(finisher: Finisher, found: Finished, table: np.ndarray) -> list[str]:
+    """In the first target. Noise that the fit's weights left uneven would pass for a pattern."""
+    sample, noise, used = finisher.scorer.sample, found.noises[0], found.program.variables
+    if finisher.scorer.loss.learns_noise and not finisher.noise:
+        table = table / noise.shape(sample.outputs_of(found.program)[0])
+    names = sorted(sample.names, key=lambda name: name not in used)[:_MOST_INPUTS_TESTED]
+    X = sample.X[[sample.names.index(name) for name in names]]
+    return list(patterns(names, X, table[:-1], table[-1])) if np.isfinite(table).all() else []
+
+
+def _without_errors(formula: Formula, unsure: np.ndarray) -> Formula:
+    constants = list(formula.constants)
+    for place in np.compress(unsure, formula.fitted).tolist():
+        constants[place] = replace(constants[place], error=math.inf)
+    return replace(formula, constants=tuple(constants))
