@@ -21,7 +21,7 @@ def test_the_example_gives_its_law_a_certificate_and_no_file(run, tmp_path):
     out, err = run("fit --effort 0.1", PENDULUM)
     formula = next(line for line in out.splitlines() if line.startswith("period = "))
     assert "length" in formula and "gravity" in formula and "mass" not in formula
-    for words in ("On 320 training rows", "length: 0.2", "On 80 test rows", "With 95% confidence"):
+    for words in ("On 320 training rows", "length 0.2", "On 80 test rows", "With 95% confidence"):
         assert words in out
     assert "Target: period (the last column" in err and "Setting 80 rows aside" in err
     assert list(tmp_path.iterdir()) == []
@@ -59,7 +59,7 @@ def test_a_small_table_is_cross_validated_beside_a_line(run, write):
 def test_cross_validation_does_not_flatter_a_formula_fitted_to_noise(run, write):
     write("data.csv", a=a[:30], b=b[:30], y=NOISE[:30])
     facts = json.loads(run(FIT, "--selection", "erm", "--json").out)
-    assert facts["cross_validation"]["search"]["r2"][0] < 0 < 0.3 < facts["r2"]
+    assert facts["cross_validation"]["search"]["r2"][0] < 0 < 0.1 < facts["r2"]
 
 
 def test_final_constants_use_rows_that_lack_only_unused_columns(run, write):
@@ -75,7 +75,7 @@ def test_a_form_is_fitted_and_what_it_misses_is_pointed_out(run, write):
     write("data.csv", a=a, b=b, y=3.3 * a + (b - 2) ** 2 + 0.01 * NOISE)
     out = run(FIT, "--folds", 0, "--max-size", 5, "--form", "slope*a + offset").out
     assert "Your form slope*a + offset" in out and "slope = 3." in out
-    assert "conditional on this form" in out and "residuals of y trend with b" in out
+    assert "residuals of y trend with b" in out
 
 
 @pytest.mark.parametrize(

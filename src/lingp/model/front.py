@@ -8,6 +8,7 @@ import numpy as np
 
 from lingp.errors import LingpError
 from lingp.model.tabular import Grid, Tabular
+from lingp.program.program import Program
 
 _STRONG = 10  # The odds from which Jeffreys calls evidence strong.
 _LEAST_ODDS, _MOST_ODDS = 2, 1000  # Those that are worth putting in figures.
@@ -19,6 +20,8 @@ _LONGEST_FORMULA = 80
 class Member(Protocol):
     """What a front needs of a model."""
 
+    @property
+    def program(self) -> Program: ...
     @property
     def size(self) -> int: ...
     @property
@@ -73,13 +76,12 @@ class Front[M: Member](Tabular[M]):
 
     @property
     def rivals(self) -> list[int]:
-        """The likeliest of the other formulas that the data cannot tell from the chosen one."""
-        behind, chosen = self.behind, self.chosen
-        close = [
-            index
-            for index, model in enumerate(self)
-            if abs(model.length - chosen.length) < math.log(_STRONG) and str(model) != str(chosen)
-        ]
+        """Other formulas that the data cannot tell from the chosen one, if that is likely."""
+        behind = self.behind
+        likely = [index for index, nats in enumerate(behind) if nats < math.log(_STRONG)]
+        if self.chosen_index not in likely:
+            return []
+        close = [index for index in likely if str(self[index]) != str(self.chosen)]
         return sorted(sorted(close, key=behind.__getitem__)[:_MOST_RIVALS])
 
     @property
@@ -137,7 +139,7 @@ class Front[M: Member](Tabular[M]):
 
     def _formula(self, index: int, full: bool) -> str:
         model = self[index]
-        text = str(model).replace("\n", "; ")
+        text = str(model.program).replace("\n", "; ")
         if not full and index != self.chosen_index and len(text) > _LONGEST_FORMULA:
             text = text[: _LONGEST_FORMULA - 1] + "…"
         return text + (f"   [{model.form}]" if model.form else "")

@@ -10,7 +10,7 @@ from lingp.errors import LingpError
 
 @dataclass(frozen=True)
 class Noise:
-    """A row of weight 1 with the prediction f has σ = scale·(floor² + f²)^(power/2).
+    """A row of typical weight with the prediction f has σ = scale·(floor² + f²)^(power/2).
 
     The errors over σ follow Student's t with `tails` degrees of freedom, or the normal law.
     """

@@ -13,6 +13,5 @@ class Provenance:
     holdout: Holdout = Holdout()
     weights: str | None = None  # The column of row weights.
     witnesses: tuple[int, ...] = ()  # Version 1 files have these few hashes in place of `seen`.
-    scoring: str = ""  # Equal for fits whose scores can be compared.
     searches: int = 1  # More if the fit went on from an earlier one.
     seen: tuple[SeenRows, ...] = ()  # The earlier fits' rows, then this one's.

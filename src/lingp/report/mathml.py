@@ -83,7 +83,8 @@ def as_terms(model: Model) -> Equations:
     """The one output as the sum of its named terms, and then those, largest first."""
     terms, builder = model.terms, Builder()
     names = tuple(term.name for term in terms)
-    parts = Program.built(builder, [builder.include(term.program)[0] for term in terms])
+    printed = [Program.parse(str(term)) for term in terms]  # With each sign in its first factor.
+    parts = Program.built(builder, [builder.include(program)[0] for program in printed])
     total = Program.parse(" + ".join(names))
     below = equations(Predictor(Formula.fixed(parts), model.encoding, names))
     above = equations(Predictor(Formula.fixed(total), Encoding.numeric(names), model.output_names))
