@@ -50,6 +50,12 @@ def test_each_member_is_compared_with_the_likeliest_in_words():
     assert (front.rivals, front.choose(0).rivals) == ([3], [])
 
 
+def test_the_same_form_with_other_digits_is_no_rival():
+    texts = ["1", "1.687*`<b>`", "1.686*`<b>`", "sqrt(`<b>`)*2"]
+    front = Front([Model(Program.parse(text), ENCODING, length=0.0) for text in texts], 2)
+    assert (front.rivals, front.worth_a_look()) == ([0, 3], [0, 2, 3])
+
+
 def test_a_long_front_prints_its_turning_points_and_all_on_request():
     front = front_with([900, 890, 300, 299, 298, 297, 50, 49, 48, 0, 9, 8, 30], 9)
     shown = front.worth_a_look()

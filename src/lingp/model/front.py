@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -81,7 +82,7 @@ class Front[M: Member](Tabular[M]):
         likely = [index for index, nats in enumerate(behind) if nats < math.log(_STRONG)]
         if self.chosen_index not in likely:
             return []
-        close = [index for index in likely if str(self[index]) != str(self.chosen)]
+        close = [index for index in likely if not self._is_like_the_choice(index)]
         return sorted(sorted(close, key=behind.__getitem__)[:_MOST_RIVALS])
 
     @property
@@ -97,7 +98,8 @@ class Front[M: Member](Tabular[M]):
         known = [index for index, nats in enumerate(behind) if math.isfinite(nats)]
         if chosen not in known:
             return list(range(len(self)))
-        steps = [index for index in known if index <= chosen]
+        known = [index for index in known if not self._is_like_the_choice(index)]
+        steps = [*(index for index in known if index < chosen), chosen]
 
         def bend(k: int) -> float:
             """Twice the area that the k-th step cuts from under the line between its neighbours."""
@@ -136,6 +138,11 @@ class Front[M: Member](Tabular[M]):
         ]
         sides = ">" * len(columns) + "<" * (len(words) + 1)
         return Grid([*columns, *words, "formula"], rows, sides)
+
+    def _is_like_the_choice(self, index: int) -> bool:
+        """Whether only the values of their constants differ."""
+        programs = self[index].program, self.chosen.program
+        return len({str(replace(p, constants=(1.0,) * len(p.constants))) for p in programs}) == 1
 
     def _formula(self, index: int, full: bool) -> str:
         model = self[index]

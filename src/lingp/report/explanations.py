@@ -22,7 +22,8 @@ def reads_better_as_terms(model: Model) -> bool:
 def noise_text(model: Model) -> str | None:
     if not model.noises:
         return None
-    words = per_target([*map(str, model.noises)], model.targets)
+    pairs = zip(model.targets, model.noises, strict=True)
+    words = str(model.noise or "; ".join(f"for {name}, {noise}" for name, noise in pairs))
     if model.typical_weight == 1:
         return f"Noise: {words}."
     return f"Noise of a row of weight {model.typical_weight:.3g}: {words}."
