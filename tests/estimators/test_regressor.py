@@ -149,3 +149,13 @@ def test_only_verbose_prints_and_never_to_standard_output(capsys):
 def test_a_settings_class_is_not_settings():
     with pytest.raises(LingpError, match="search must be"):
         SymbolicRegressor(search=GeneticSettings).fit([[1], [2]], [1, 2])
+
+
+@pytest.mark.parametrize(
+    ("operator", "law"), [("gamma", "x1*gamma(x0)"), (">", "(x0 - 2)*(x0 > x1) + 2")]
+)
+def test_operators_on_request(operator, law):
+    X = np.random.default_rng(0).uniform(0.5, 4, (200, 2))
+    y = Program.parse(law).evaluate({"x0": X[:, 0], "x1": X[:, 1]})
+    estimator = SymbolicRegressor(operators=["+", "*", operator], effort=0.1, n_jobs=1)
+    np.testing.assert_allclose(estimator.fit(X, y).predict(X), y, rtol=1e-6)

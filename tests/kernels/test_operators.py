@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import special
 
 from lingp import Program
 from lingp.kernels.operators import OPCODES, OPERATORS
@@ -24,6 +25,8 @@ REFERENCE = {
     "acos": np.arccos,
     "atan": np.arctan,
     "sgn": lambda x: np.heaviside(x, 1),
+    "erf": special.erf,
+    "gamma": special.gamma,
 }
 REFERENCE |= {name: getattr(np, name) for name in OPERATORS.keys() - REFERENCE.keys()}
 CORRECTLY_ROUNDED = {"+", "-", "*", "/", "min", "max", "neg", "square", "sqrt", "abs", "sgn"}
@@ -80,6 +83,8 @@ def test_values_over_the_whole_range(name, dtype):
     actual, wanted = apply(name, *operands), expected(name, *operands)
     if name in ("sin", "cos") and dtype == np.float32:  # Beside a far zero, π's digits run out.
         np.testing.assert_allclose(actual, wanted, ulps * np.finfo(dtype).eps, 1e-12)
+    elif name == "gamma":  # SciPy gives 0 a little above the smallest number.
+        np.testing.assert_allclose(actual, wanted, 32 * np.finfo(dtype).eps, 1e-300)
     else:
         assert_within(ulps, actual, wanted)
 

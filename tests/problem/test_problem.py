@@ -15,12 +15,12 @@ def test_operators_go_by_any_common_name_and_may_be_defined():
     [
         ({"operators": "+"}, "a list of names"),
         ({"operators": []}, "empty"),
-        ({"operators": ["erf"]}, "unknown operator 'erf'.*sqrt"),
+        ({"operators": ["zeta"]}, "unknown operator 'zeta'.*sqrt"),
         ({"operators": [abs]}, "unknown operator"),
         ({"max_size": 0}, "max_size"),
         ({"max_size": 7.5}, "max_size"),
         ({"forbid": ["exp"]}, "forbid maps an operator to others"),
-        ({"forbid": {"exp": ["erf"]}}, "unknown operator 'erf'"),
+        ({"forbid": {"exp": ["zeta"]}}, "unknown operator 'zeta'"),
     ],
 )
 def test_bad_options_are_named(options, message):

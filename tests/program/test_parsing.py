@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from lingp import LingpError, Program
 from lingp.kernels.operators import ALIASES, OPERATORS
 from lingp.problem.grammar import Grammar
-from lingp.program.parsing import MAX_CHARACTERS
+from lingp.program.parsing import MAX_CHARACTERS, parse_definitions
 from lingp.program.printing import MAX_NESTING
 from lingp.program.structure import MAX_STEPS
 
@@ -46,6 +46,17 @@ def test_text_means_what_it_does_in_mathematics(text, wanted):
     assert value(text) == pytest.approx(wanted, rel=1e-15)
 
 
+def test_comparisons_give_one_or_zero():
+    program = Program.parse("x > 1; x >= 1; x < 1; x ≤ 1; 2*(0 < x <= 1) + 1; 1 + x > 2*x")
+    expected = [[0, 0, 1, 1, 1, 1], [0, 1, 0, 1, 3, 0], [1, 1, 0, 0, 1, 0], [np.nan] * 6]
+    np.testing.assert_array_equal(program.evaluate({"x": np.array([0, 1, 2, np.nan])}), expected)
+
+
+def test_an_own_definition_of_a_later_operator_stands():
+    custom = parse_definitions(["gamma(v) = 1/sqrt(1 - v**2)"])
+    assert Program.parse("gamma(x)", custom) == Program.parse("1/sqrt(1 - x**2)")
+
+
 def test_backticks_hold_any_name():
     program = Program.parse("`a b` + `pi` + `it``s` + sin + θ + pi")
     assert program.variables == ("a b", "pi", "it`s", "sin", "θ")
@@ -62,7 +73,7 @@ def test_backticks_hold_any_name():
         ("x)", "character 2"),
         ("1,5*x", "character 2"),
         ("`x", "character 1"),
-        ("x + gamma(x)", "character 5: unknown function 'gamma'.*sqrt"),
+        ("x + zeta(x)", "character 5: unknown function 'zeta'.*sqrt"),
         ("sin(x, y)", "sin takes 1"),
         ("max(x)", "max takes 2"),
         ("1e999*x", "finite"),

@@ -116,7 +116,7 @@ def test_size_counts_a_shared_step_once(text, size):
     [
         ((("x", "x"), (), (), (0,)), "different names"),
         ((("x",), (math.nan,), (), (0,)), "finite"),
-        ((("x",), (), (Step("erf", (0,)),), (1,)), "step 1: unknown operator"),
+        ((("x",), (), (Step("zeta", (0,)),), (1,)), "step 1: unknown operator"),
         ((("x",), (), (Step("+", (0,)),), (1,)), "takes 2"),
         ((("x",), (), (Step("exp", (1,)),), (1,)), "earlier slot"),
         ((("x",), (), (Step("exp", (-1,)),), (1,)), "earlier slot"),

@@ -7,10 +7,16 @@ import math
 from collections.abc import Callable
 
 Interval = tuple[float, float]
+_GAMMA_MINIMUM = 1.4616321449683622
 
 
 def monotone(function: Callable[[float], float]) -> Callable[[Interval], Interval]:
     return lambda a: _hull(function(a[0]), function(a[1]))
+
+
+def even(function: Callable[[float], float]) -> Callable[[Interval], Interval]:
+    """For a function that grows with the distance from 0."""
+    return lambda a: monotone(function)(absolute(a))
 
 
 def increasing(function: Callable[[float, float], float]) -> Callable[..., Interval]:
@@ -63,6 +69,16 @@ def tangent(a: Interval) -> Interval:
     if _meets(a, math.pi / 2, math.pi):
         raise ZeroDivisionError
     return math.tan(a[0]), math.tan(a[1])
+
+
+def gamma(a: Interval) -> Interval:
+    if a[0] > 0:
+        return _hull(*map(math.gamma, (*a, min(max(a[0], _GAMMA_MINIMUM), a[1]))))
+    if _meets(a, 0, 1):
+        raise ZeroDivisionError
+    # Γ(x) Γ(1 - x) = π / sin(πx)
+    sines = sine(multiply(a, (math.pi, math.pi)))
+    return divide((math.pi, math.pi), multiply(sines, gamma(subtract((1, 1), a))))
 
 
 def _meets(a: Interval, point: float, period: float) -> bool:

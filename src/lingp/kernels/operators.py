@@ -17,7 +17,8 @@ from lingp.kernels.precision import format_of
 VARIABLE, CONSTANT, PARAMETER = range(3)
 ADD, SUB, MUL, DIV, POW, MIN, MAX = range(3, 10)
 NEG, SQUARE, SQRT, EXP, LOG, SIN, COS, TAN, TANH, ASIN, ACOS, ATAN, ABS, SGN = range(10, 24)
-OPCODES = 24
+SINH, COSH, ERF, GAMMA = range(24, 28)
+OPCODES = 28
 
 
 class Operator(NamedTuple):
@@ -51,6 +52,10 @@ OPERATORS = {
         Operator("atan", ATAN, 1, intervals.monotone(math.atan)),
         Operator("abs", ABS, 1, intervals.absolute),
         Operator("sgn", SGN, 1, intervals.monotone(lambda x: float(x >= 0))),
+        Operator("sinh", SINH, 1, intervals.monotone(math.sinh)),
+        Operator("cosh", COSH, 1, intervals.even(math.cosh)),
+        Operator("erf", ERF, 1, intervals.monotone(math.erf)),
+        Operator("gamma", GAMMA, 1, intervals.gamma),
     )
 }
 NAME_OF = {operator.code: operator.name for operator in OPERATORS.values()}
@@ -228,6 +233,10 @@ def _rare(op: int, x: float) -> float:
         return math.tan(x)
     if op == ASIN:
         return math.asin(x)
+    if op in (SINH, COSH):
+        return math.sinh(x) if op == SINH else math.cosh(x)
+    if op in (ERF, GAMMA):
+        return math.erf(x) if op == ERF else math.gamma(x)
     return math.acos(x) if op == ACOS else math.atan(x)
 
 
@@ -237,4 +246,22 @@ def _rare_derivative(op: int, x: float) -> float:
         return math.copysign(1.0, x)
     if op == ATAN:
         return 1.0 / (1.0 + x * x)
+    if op in (SINH, COSH):
+        return math.cosh(x) if op == SINH else math.sinh(x)
+    if op == ERF:
+        return 2.0 / math.sqrt(math.pi) * math.exp(-x * x)
+    if op == GAMMA:
+        return math.gamma(x) * _digamma(x)
     return (1.0 if op == ASIN else -1.0) / math.sqrt(1.0 - x * x)
+
+
+@helper
+def _digamma(x: float) -> float:
+    """By reflection, then the asymptotic series ten steps up (Abramowitz and Stegun, 6.3)."""
+    total = -math.pi / math.tan(math.pi * x) if x < 0.0 else 0.0
+    z = 1.0 - x if x < 0.0 else x
+    for _ in range(10):
+        total -= 1.0 / z
+        z += 1.0
+    w = 1.0 / (z * z)
+    return total + math.log(z) - 0.5 / z - w * (1 / 12 - w * (1 / 120 - w * (1 / 252 - w / 240)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from lingp.errors import LingpError
 from lingp.kernels.operators import OPERATORS, operator_name
-from lingp.program.parsing import Definition, parse_definitions
+from lingp.program.parsing import COMPARISONS, Definition, parse_definitions
 from lingp.program.program import Program
 
 DEFAULT_OPERATORS = (
@@ -42,6 +42,8 @@ class Grammar:
         given = list(DEFAULT_OPERATORS if operators is None else operators)
         if not given:
             raise LingpError("operators is empty: name at least one, or leave it out")
+        if any(name in COMPARISONS for name in given):  # They are all made of these two.
+            given = [*(name for name in given if name not in COMPARISONS), "sgn", "-"]
         if max_size is not None and not (isinstance(max_size, int | np.integer) and max_size >= 1):
             raise LingpError(f"max_size must be a whole number from 1 up, not {max_size!r}")
         if not isinstance(forbid, Mapping | None):
@@ -73,5 +75,6 @@ class Grammar:
 def _operator(name: str) -> str:
     spelled = operator_name(str(name).strip())
     if spelled not in OPERATORS:
-        raise LingpError(f"unknown operator {name!r}; choose from {', '.join(OPERATORS)}")
+        known = ", ".join([*OPERATORS, *COMPARISONS])
+        raise LingpError(f"unknown operator {name!r}; choose from {known}")
     return spelled

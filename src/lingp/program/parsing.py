@@ -3,22 +3,24 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial, reduce
 from typing import NamedTuple, NoReturn
 
 from lingp.errors import LingpError
-from lingp.kernels.operators import ALIASES, OPERATORS, operator_name
+from lingp.kernels.operators import ALIASES, OPERATORS, SGN, operator_name
 from lingp.program.builder import Builder
 from lingp.program.printing import MAX_NESTING, PLAIN_NAME
 from lingp.program.structure import Structure
 
 MAX_CHARACTERS = 1_000_000
-_SYMBOLS = ALIASES | {":=": "=", "\n": ";"}
+_SYMBOLS = ALIASES | {":=": "=", "\n": ";", "≥": ">=", "≤": "<="}
+COMPARISONS = (">", ">=", "<", "<=")
 _FUNCTIONS = tuple(filter(str.isalpha, OPERATORS))
 _TOKEN = re.compile(
     rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
     | (?P<word>{PLAIN_NAME.pattern})
     | `(?P<quoted>(?:[^`]|``)*+)`
-    | (?P<symbol>\*\*|:=|\S|\n)""",
+    | (?P<symbol>\*\*|[:<>]=|\S|\n)""",
     re.VERBOSE,
 )
 
@@ -84,10 +86,10 @@ class _Parser:
                 continue
             if self._tokens[-1].kind in ("word", "quoted") and self._tokens[-2].kind == "=":
                 name, _ = self._tokens.pop().text, self._tokens.pop()
-                self._named[name] = self._sum()
+                self._named[name] = self._compared(self._sum())
                 last_step = [self._named[name]]
             else:
-                outputs.append(self._sum())
+                outputs.append(self._compared(self._sum()))
             if self._tokens[-1].kind not in (";", "end"):
                 self._fail("an operator such as * or +")
         if not outputs and not last_step:
@@ -106,11 +108,25 @@ class _Parser:
         self._expect(")", "')'")
         self._expect("=", example)
         body = self.program()
-        if operator_name(name) in _FUNCTIONS:
+        # The later operators are those that users used to define for themselves.
+        if operator_name(name) in _FUNCTIONS and OPERATORS[operator_name(name)].code <= SGN:
             raise LingpError(f"the operator {name} is built in and cannot be defined again")
         if sorted(body.variables) != sorted(arguments) or len(body.outputs) > 1:
             raise LingpError(f"{name} must be one formula that uses its arguments and no others")
         return name, Definition(tuple(arguments), body)
+
+    def _compared(self, left: int) -> int:
+        """a >= b is sgn(a - b), and a < b is 1 less that. A chain is the product of its links."""
+        step, links = self._builder.step, []
+        while token := self._take(*COMPARISONS):
+            right = self._sum()
+            a, b = (left, right) if token.kind in (">=", "<") else (right, left)
+            holds = step("sgn", step("-", a, b))
+            links.append(
+                holds if "=" in token.kind else step("-", self._builder.constant(1), holds)
+            )
+            left = right
+        return reduce(partial(step, "*"), links) if links else left
 
     def _sum(self) -> int:
         return self._chain(("+", "-"), self._product)
@@ -147,7 +163,7 @@ class _Parser:
 
     def _atom(self) -> int:
         if self._take("("):
-            node = self._sum()
+            node = self._compared(self._sum())
             self._expect(")", "')'")
             return node
         token = self._take("number", "word", "quoted") or self._fail("a number, a name or '('")
@@ -162,9 +178,9 @@ class _Parser:
         return self._builder.variable(token.text)
 
     def _call(self, token: _Token) -> int:
-        arguments = [self._sum()]
+        arguments = [self._compared(self._sum())]
         while self._take(","):
-            arguments.append(self._sum())
+            arguments.append(self._compared(self._sum()))
         self._expect(")", "')'")
         place = f"formula, character {token.position + 1}"
         custom = self._definitions.get(token.text)

@@ -3,26 +3,32 @@
 import math
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from lingp.kernels.operators import OPERATORS
+from lingp.program.notation import POWER, Notation, Piece
 from lingp.program.structure import Structure
 
 PLAIN_NAME = re.compile(r"[^\W\d]\w*")
 MAX_NESTING = 100
 _LONGEST_FORMULA = 20_000
-_SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(5)
-_INFIX = {"+": (" + ", _SUM), "-": (" - ", _SUM), "*": ("*", _PRODUCT), "/": ("/", _PRODUCT)}
 
 
-class _Text(NamedTuple):
-    text: str
-    precedence: int = _ATOM
-    nesting: int = 1
+class _Text(Notation):
+    functions = {
+        name: f"{name}({', '.join(['{0}', '{1}'][: operator.arity])})"
+        for name, operator in OPERATORS.items()
+        if name.isalpha() and name not in ("neg", "square")
+    }
+    forms = {**Notation.forms, "pi": "pi"}
 
-    def within(self, precedence: int) -> _Text:
-        if self.precedence >= precedence:
-            return self
-        return _Text(f"({self.text})", _ATOM, self.nesting + 1)
+    def digits(self, value: float) -> Piece:
+        return Piece(format_number(value))
+
+    def negated(self, operand: Piece) -> Piece:
+        return self.within(operand, POWER)  # -a*b would parse as (-a)*b.
+
+
+_TEXT = _Text()
 
 
 def format_name(name: str) -> str:
@@ -57,7 +63,7 @@ def format_formulas(program: Structure) -> list[str] | None:
     """One formula per output, or None if one would be too long or too deep to read."""
     slots = _terminals(program)
     for op, operands in program.steps:
-        slots.append(_format_step(op, [slots[slot] for slot in operands]))
+        slots.append(_TEXT.step(op, *(slots[slot] for slot in operands)))
         if len(slots[-1].text) > _LONGEST_FORMULA or slots[-1].nesting >= MAX_NESTING:
             return None
     return [slots[slot].text for slot in program.outputs]
@@ -67,35 +73,13 @@ def format_steps(program: Structure) -> list[str]:
     """A line per step, then a line per output unless the last step is the only one."""
     slots, lines = _terminals(program), []
     for name, (op, operands) in zip(step_names(program), program.steps, strict=True):
-        lines.append(f"{name} = {_format_step(op, [slots[slot] for slot in operands]).text}")
-        slots.append(_Text(name))
+        lines.append(f"{name} = {_TEXT.step(op, *(slots[slot] for slot in operands)).text}")
+        slots.append(Piece(name))
     if not lines or program.outputs != (len(slots) - 1,):
         lines += [slots[slot].text for slot in program.outputs]
     return lines
 
 
-def _terminals(program: Structure) -> list[_Text]:
-    numbers = map(format_number, program.constants)
-    return [
-        *(_Text(format_name(name)) for name in program.variables),
-        *(_Text(text, _SIGN, 2) if text[0] == "-" else _Text(text) for text in numbers),
-    ]
-
-
-def _format_step(op: str, operands: list[_Text]) -> _Text:
-    if op == "square":
-        op, operands = "**", [*operands, _Text("2")]
-    if op in _INFIX:
-        symbol, precedence = _INFIX[op]
-        left, right = operands[0].within(precedence), operands[1].within(precedence + 1)
-        right = right.within(_POWER) if right.text[0] == "-" else right
-        return _Text(left.text + symbol + right.text, precedence, max(left.nesting, right.nesting))
-    if op == "**":
-        base, exponent = (operand.within(_ATOM) for operand in operands)
-        nesting = max(base.nesting, exponent.nesting + 1)
-        return _Text(f"{base.text}**{exponent.text}", _POWER, nesting)
-    if op == "neg":
-        operand = operands[0].within(_POWER)
-        return _Text("-" + operand.text, _SIGN, operand.nesting + 1)
-    arguments = ", ".join(operand.text for operand in operands)
-    return _Text(f"{op}({arguments})", _ATOM, max(operand.nesting for operand in operands) + 1)
+def _terminals(program: Structure) -> list[Piece]:
+    names = map(format_name, program.variables)
+    return [*map(Piece, names), *map(_TEXT.number, program.constants)]

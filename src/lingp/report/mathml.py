@@ -4,7 +4,6 @@ from html import escape
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from lingp.model.export.notation import Piece
 from lingp.model.export.sharing import Limits
 from lingp.model.export.typeset import Letter, Typeset
 from lingp.model.model import Model
@@ -12,6 +11,7 @@ from lingp.model.predictor import Predictor
 from lingp.model.terms import share_text
 from lingp.program.builder import Builder
 from lingp.program.formula import Formula
+from lingp.program.notation import Piece
 from lingp.program.program import Program
 from lingp.tables.encoding import Encoding
 
@@ -28,6 +28,8 @@ class MathML(Typeset):
     limits = Limits(repeated=4, operand=12)  # Only a sum can break across lines.
     functions = {
         **{name: _call(name) for name in ("exp", "sin", "cos", "tan", "tanh")},
+        **{name: _call(name) for name in ("sinh", "cosh", "erf")},
+        "gamma": _call("Γ"),
         **{f"a{name}": _call(f"arc{name}") for name in ("sin", "cos", "tan")},
         **{name: _call(name, "{0}<mo>,</mo>{1}") for name in ("min", "max")},
         "log": _call("ln"),

@@ -23,7 +23,10 @@ _COUNTS = {
     **{"log": 132, "sqrt": 130, "exp": 129, "cos": 65, "sin": 39, "abs": 27},
 }
 _RARE_COUNT, _ALL_COUNTS = 6, 7400
-_FUNCTIONS = ("exp", "log", "sin", "cos", "tan", "tanh", "asin", "acos", "atan")
+_FUNCTIONS = (
+    *("exp", "log", "sin", "cos", "tan", "tanh", "asin", "acos", "atan"),
+    *("sinh", "cosh", "erf", "gamma"),
+)
 _NESTING = 3.0  # For a function inside a function.
 # A curve fitter's shapes are about as likely as each other, and the last step of one is cheap.
 _SHAPES = {

@@ -13,6 +13,7 @@ import sympy
 from openpyxl.formula.translate import Translator
 
 from lingp import Model, Program
+from lingp.model.export.excel import as_stored
 from lingp.tables.encoding import Encoding
 
 
@@ -65,7 +66,9 @@ def spreadsheet(tmp_path):
             for column, formula in enumerate(cells):
                 cell = sheet.cell(row + 2, column + 1)
                 if column >= len(names):
-                    cell.value = Translator(formula, "A2").translate_formula(f"A{row + 2}")
+                    cell.value = Translator(as_stored(formula), "A2").translate_formula(
+                        f"A{row + 2}"
+                    )
                 elif (value := X[names[column]][row]) == value and value is not None:
                     cell.value = value
                     cell.data_type = "s" if isinstance(value, str) else cell.data_type
@@ -105,7 +108,7 @@ def run(request, python_module, c_function, spreadsheet):
             plain = sympy.symbols(f"v:{len(symbols)}")  # lambdify would call a symbol named sin.
             with sympy.evaluate(False):
                 expression = expression.xreplace(dict(zip(symbols, plain, strict=True)))
-            function = sympy.lambdify(plain, expression, "numpy")
+            function = sympy.lambdify(plain, expression, ["scipy", "numpy"])
             with np.errstate(all="ignore"):
                 outputs.append(np.broadcast_to(function(*(values[s.name] for s in symbols)), rows))
             if isinstance(part, sympy.Eq):

@@ -52,10 +52,16 @@ def test_every_operator(run, model_of):
         f"a {name} b" if not name.isalpha() else f"{name}({', '.join('ab'[: operator.arity])})"
         for name, operator in OPERATORS.items()
     ]
-    model = model_of("; ".join(formulas))
+    # The tests' spreadsheet engine, unlike Excel, has no gamma of a negative number.
+    model = model_of("; ".join(formulas).replace("gamma(a)", "gamma(a + 3)"))
     assert {step.op for step in model.program.steps} == set(OPERATORS)
     a, b = np.meshgrid([-2.5, -1.0, 0.0, 0.3, 1.0, 2.0], [-1.5, 0.25, 2.0])
     assert_agrees(run, model, {"a": a.ravel(), "b": b.ravel()})
+
+
+@pytest.mark.parametrize("run", ["python", "c"], indirect=True)
+def test_gamma_between_and_at_its_poles(run, model_of):
+    assert_agrees(run, model_of("gamma(a)"), {"a": np.array([-2.5, -2, -1.5, -0.5, 0, 200])})
 
 
 def test_precedence_and_signs(run, model_of):
@@ -166,6 +172,22 @@ def test_classifiers(model_of, python_module, c_function, spreadsheet, formula, 
     _, cells = spreadsheet(model, X)
     assert [label if label == label else None for label in cells[:, -1]] == labels
     np.testing.assert_allclose(cells[:, -1 - len(classes) : -1].astype(float), chances, atol=1e-12)
+
+
+@pytest.mark.parametrize("library", ["array_api_strict", "jax.numpy", "torch"])
+def test_python_keeps_to_the_arrays_own_library(model_of, python_module, library):
+    """Only the first, which refuses whatever the standard lacks, is installed with the tests."""
+    xp = pytest.importorskip(library)
+    if library == "jax.numpy":
+        pytest.importorskip("jax").config.update("jax_enable_x64", True)
+    special = "" if library == "array_api_strict" else "; erf(a) + gamma(b - 3.3)"
+    model = model_of(
+        "sqrt(2)*asin(a/4) + min(a, 2) - max(1.5, b); a**b*(a > b); 7; cosh(a) + 2**b" + special
+    )
+    X, module = table("ab"), python_module(model)
+    found = module["predict"]({name: xp.asarray(values) for name, values in X.items()})
+    assert type(found) is type(xp.asarray(X["a"]))
+    np.testing.assert_allclose(np.from_dlpack(found), model.outputs(X), rtol=1e-12)
 
 
 def test_python_takes_what_predict_takes(model_of, python_module):

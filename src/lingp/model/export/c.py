@@ -4,15 +4,16 @@ from textwrap import indent
 
 from sympy.printing.c import C99CodePrinter
 
+from lingp.model.export.language import Language
 from lingp.model.export.names import (
     can_hide_a_gap,
     describe_inputs,
     identifiers,
     offered_step_names,
 )
-from lingp.model.export.notation import Notation, Piece
 from lingp.model.export.operators import function_forms
 from lingp.model.predictor import Predictor
+from lingp.program.notation import Piece
 
 # fmin and fmax would hide a NaN.
 _HELPERS = {
@@ -33,13 +34,10 @@ for (int k = 0; k < {count}; k++) probabilities[k] /= total;
 return best;"""
 
 
-class C(Notation):
+class C(Language):
     functions = function_forms(
         C99CodePrinter().doprint, min="minimum({0}, {1})", max="maximum({0}, {1})", sgn="step({0})"
     )
-
-    def digits(self, value: float) -> Piece:
-        return Piece(repr(abs(float(value))))
 
     def power(self, base: Piece, exponent: Piece) -> Piece:
         return Piece(f"pow({base.text}, {exponent.text})")

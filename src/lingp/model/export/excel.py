@@ -8,10 +8,12 @@ import openpyxl
 from openpyxl.styles import Font
 from openpyxl.utils import column_index_from_string, get_column_letter
 
+from lingp.model.export.language import Language
 from lingp.model.export.names import offered_step_names
-from lingp.model.export.notation import ATOM, Notation, Piece
 from lingp.model.export.sharing import Limits
 from lingp.model.predictor import Label, Predictor
+from lingp.program.notation import ATOM, Piece
+from lingp.program.printing import format_number
 from lingp.tables.cells import values_of
 
 # Typed into a cell, anything else may become a formula, a number, a date or a truth value.
@@ -25,22 +27,23 @@ _TEXT_PARTS = re.compile(r"([\x00-\x1f\x7f])|([^\x00-\x1f\x7f]{1,120})")  # 255 
 _ANGLE = "IF(ABS({0})<2^27,{0},ATAN(TAN(({0})/2^21))*2^21)"
 
 
-class Excel(Notation):
+class Excel(Language):
     # Two operands of 150 fit in a cell's 8,192 characters.
     limits = Limits(line=150, repeating=("sin", "cos", "tan", "**"))
     functions = {
         **{name: f"{name.upper()}({{0}})" for name in ("sqrt", "exp", "abs", "tanh")},
         **{name: f"{name.upper()}({_ANGLE})" for name in ("sin", "cos", "tan")},
         **{name: f"{name.upper()}({{0}})" for name in ("asin", "acos", "atan")},
+        **{name: f"{name.upper()}({{0}})" for name in ("sinh", "cosh", "erf", "gamma")},
         "log": "LN({0})",
         "min": "MIN({0},{1})",
         "max": "MAX({0},{1})",
         "sgn": "IF({0}>=0,1,0)",
     }
-    forms = {**Notation.forms, "+": "{0}+{1}", "-": "{0}-{1}", "**": "{0}^{1}", "pi": "PI()"}
+    forms = {**Language.forms, "+": "{0}+{1}", "-": "{0}-{1}", "**": "{0}^{1}", "pi": "PI()"}
 
     def digits(self, value: float) -> Piece:
-        return Piece(super().digits(value).text.upper())
+        return Piece(format_number(value).upper())
 
     def negated(self, operand: Piece) -> Piece:
         return self.within(operand, ATOM)  # Excel reads -A2^2 as (-A2)^2.
@@ -65,10 +68,17 @@ def workbook(model: Predictor) -> bytes:
     sheet = book.active
     for index, (heading, cell) in enumerate(_columns(model), 1):
         sheet.cell(1, index, _cell(heading)).font = Font(bold=True)
-        sheet.cell(2, index, cell)
+        sheet.cell(2, index, as_stored(cell))
         sheet.column_dimensions[get_column_letter(index)].width = min(40, max(12, len(heading) + 3))
     book.save(file)
     return file.getvalue()
+
+
+def as_stored(cell: str | float) -> str | float:
+    """In a file, a function that came after Excel 2007 has a prefix. Quoted text stays."""
+    if not isinstance(cell, str) or not cell.startswith("="):
+        return cell
+    return re.sub(r'"[^"]*"|(GAMMA\()', lambda found: "_xlfn." * bool(found[1]) + found[0], cell)
 
 
 def _columns(model: Predictor) -> list[tuple[str, str | float]]:

@@ -1,23 +1,23 @@
-"""A model as a Python module that needs only NumPy."""
+"""A model as a Python module for NumPy, whose formula takes JAX and PyTorch arrays too."""
 
 import keyword
+import re
 from textwrap import indent
 
-from sympy.printing.numpy import NumPyPrinter
-
 from lingp.model.export.constants import refuse_undefined_constants
+from lingp.model.export.language import Language
 from lingp.model.export.names import (
     can_hide_a_gap,
     describe_inputs,
     identifiers,
     offered_step_names,
 )
-from lingp.model.export.notation import Notation, Piece
-from lingp.model.export.operators import function_forms
+from lingp.model.export.operators import FUNCTIONS
 from lingp.model.predictor import Predictor
+from lingp.program.notation import Piece
 from lingp.tables.cells import values_of
 
-_RESERVED = (*keyword.kwlist, "np", "float")
+_RESERVED = (*keyword.kwlist, "np", "xp", "float", "gap")
 
 _FORMULA = """\
 {comments}
@@ -25,6 +25,40 @@ _FORMULA = """\
 def formula({arguments}):
 {body}
 """
+_ARRAYS = '''\
+def _library(*values):
+    """The array API namespace of the values. PyTorch's is the package itself."""
+    for value in values:
+        if type(value).__module__.startswith("torch"):
+            return importlib.import_module("torch")
+        if hasattr(value, "__array_namespace__") and value.__array_namespace__() is not np:
+            return value.__array_namespace__()
+    return np
+
+
+def _arrays(*values):
+    """The namespace, then the values as floating-point arrays of one shape."""
+    xp = _library(*values)
+    if xp is np:
+        return np, *np.broadcast_arrays(*(np.asarray(value, float) for value in values))
+    own = [_library(value) is xp for value in values]
+    zero = sum(0.0 * xp.zeros_like(value) for value, is_own in zip(values, own) if is_own)
+    values = [v if is_own or np.isscalar(v) else xp.asarray(v) for v, is_own in zip(values, own)]
+    return xp, *(value - zero for value in values)
+'''
+_SPECIAL = """\
+def _special(xp):
+    home = {"numpy": "scipy", "jax.numpy": "jax.scipy"}.get(xp.__name__, xp.__name__)
+    return importlib.import_module(f"{home}.special")
+"""
+# The standard has no step or gamma, and PyTorch's minimum takes no plain number.
+_HELPERS = {
+    "min": "def _min(xp, a, b):\n    return xp.where((a < b) | (a != a), a, b)\n",
+    "max": "def _max(xp, a, b):\n    return xp.where((a > b) | (a != a), a, b)\n",
+    "sgn": "def _sgn(xp, a):\n    return xp.where(a >= 0, 1.0, xp.where(a < 0, 0.0, a))\n",
+    "gamma": "def _gamma(xp, a):\n    size = xp.exp(_special(xp).gammaln(a))\n"
+    "    return xp.where((a < 0) & (a % 2 > 1), -size, size)\n",
+}
 _FROM_TABLE = '''\
 def {name}(table):
     """{what} for a frame or dict of columns, or an array with the fit's {width} column(s)."""
@@ -42,13 +76,15 @@ def _column(table, name, position):
 
 
 def _filled(cells):
+    if _library(cells) is not np:
+        return cells
     if np.ma.is_masked(cells):
         return np.where(cells.mask, None, cells.data)
     return np.asarray(cells, None if hasattr(cells, "shape") else object)
 
 
 def _numbers(cells):
-    if cells.dtype.kind in "biuf":
+    if _library(cells) is not np or cells.dtype.kind in "biuf":
         return cells
     return np.vectorize(lambda cell: _number(str(cell).strip()), otypes=[float])(cells)
 
@@ -91,18 +127,20 @@ def _all_scores(table):
 """
 
 
-class Python(Notation):
-    functions = function_forms(
-        lambda call: NumPyPrinter().doprint(call).replace("numpy.", "np."),
-        abs="np.abs({0})",
-        min="np.minimum({0}, {1})",
-        max="np.maximum({0}, {1})",
-        sgn="np.heaviside({0}, 1)",
-    )
-    forms = {**Notation.forms, "pi": "np.pi"}
+class Python(Language):
+    functions = {
+        **{name: f"xp.{name}({{0}})" for name in FUNCTIONS},
+        **{name: f"_{name}(xp, {{0}}, {{1}})" for name in ("min", "max")},
+        **{name: f"_{name}(xp, {{0}})" for name in ("sgn", "gamma")},
+        "erf": "_special(xp).erf({0})",
+    }
+    forms = {**Language.forms, "pi": "np.pi"}
 
-    def digits(self, value: float) -> Piece:
-        return Piece(repr(abs(float(value))))
+    def step(self, op: str, *operands: Piece) -> Piece:
+        if op in self.functions and all(operand.constant for operand in operands):
+            call = re.sub(r"\bxp\b", "np", self.functions[op])  # Others take only their own arrays.
+            return Piece(f"float({call.format(*(operand.text for operand in operands))})")
+        return super().step(op, *operands)
 
     def power(self, base: Piece, exponent: Piece) -> Piece:
         return super().power(base, Piece("2") if exponent.value == 2 else exponent)
@@ -111,7 +149,7 @@ class Python(Notation):
 def write(model: Predictor) -> str:
     refuse_undefined_constants(model.program)
     has_text = any(model.encoding.source(v).level is not None for v in model.program.variables)
-    imports = "import unicodedata\n\n" * has_text + "import numpy as np\n"
+    imports = "import importlib\n" + "import unicodedata\n" * has_text + "\nimport numpy as np\n"
     if model.classes is not None:
         imports += f"\nCLASSES = [{', '.join(map(ascii, model.classes))}]\n"
     if has_text:
@@ -121,6 +159,10 @@ def write(model: Predictor) -> str:
         against_zero = "np.stack(np.broadcast_arrays(0.0, scores(table)), axis=-1)"
         two = len(model.classes) == 2
         parts.append(_CLASSIFIER.format(scores=against_zero if two else "scores(table)"))
+    used = {step.op for step in model.program.steps}
+    parts += [helper for op, helper in _HELPERS.items() if op in used]
+    parts += [_SPECIAL] * bool(used & {"erf", "gamma"})
+    parts.append(_ARRAYS)
     if model.program.variables:
         parts.append(_COLUMN.format(width=len(model.encoding.columns)))
     if has_text:
@@ -142,14 +184,14 @@ def _formula(model: Predictor) -> str:
     names = offered_step_names(model)
     arguments = identifiers(model.program.variables, {*_RESERVED, *names})
     steps, outputs = Python().write(model.program, arguments, names)
-    result = outputs[0]
+    listed, result = ", ".join(arguments), ", ".join(outputs)
     if len(outputs) > 1:
-        result = f"np.stack(np.broadcast_arrays({', '.join(outputs)}), axis=-1)"
+        result = f"xp.stack(_arrays({result})[1:], axis=-1)"
     if can_hide_a_gap(model):
-        gaps = f"np.isnan(np.broadcast_arrays({', '.join(arguments)})).any(axis=0)"
-        result = f"np.where({gaps}{'[..., None]' * (len(outputs) > 1)}, np.nan, {result})"
+        steps.insert(0, ("gap", " | ".join(f"xp.isnan({name})" for name in arguments)))
+        result = f"xp.where(gap{'[..., None]' * (len(outputs) > 1)}, np.nan, {result})"
     body = [
-        *(f"{argument} = np.asarray({argument}, float)" for argument in arguments),
+        f"xp, {listed} = _arrays({listed})" if arguments else "xp = np",
         *(f"{name} = {text}" for name, text in steps),
         f"return {result}",
     ]
@@ -157,7 +199,7 @@ def _formula(model: Predictor) -> str:
     comments += describe_inputs(model, arguments)
     return _FORMULA.format(
         comments=indent("\n".join(comments), "# "),
-        arguments=", ".join(arguments),
+        arguments=listed,
         body=indent("\n".join(body), "    "),
     )
 

@@ -7,10 +7,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from lingp.model.export.language import Language
 from lingp.model.export.names import offered_step_names
-from lingp.model.export.notation import ATOM, FRACTION, POWER, PRODUCT, Notation, Piece
 from lingp.model.export.sharing import Limits
 from lingp.model.predictor import Predictor
+from lingp.program.notation import ATOM, FRACTION, POWER, PRODUCT, Piece
 from lingp.program.printing import format_number
 
 # Without pi, which is the constant, and the letters that look like Latin ones.
@@ -43,13 +44,13 @@ def _letters(names: Sequence[str]) -> list[Letter | None]:
     return [letter if counts[letter] == 1 else None for letter in found]
 
 
-class Typeset(Notation, ABC):
+class Typeset(Language, ABC):
     """Adds the forms "number", "scientific", "indicator" and "times" (a number and a factor)."""
 
     limits = Limits(repeated=10)
 
     def digits(self, value: float) -> Piece:
-        mantissa, _, exponent = format_number(abs(value)).partition("e")
+        mantissa, _, exponent = format_number(value).partition("e")
         if exponent:
             return Piece(self.forms["scientific"].format(mantissa, int(exponent)), PRODUCT)
         return Piece(self.forms["number"].format(mantissa))
