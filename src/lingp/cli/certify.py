@@ -24,6 +24,7 @@ from lingp.errors import LingpError
 lazy from lingp.fitting.compiling import compile_notice
 lazy from lingp.model import certifying
 lazy from lingp.report.terminal_json import certificate_json
+lazy from lingp.tables.rates import counts_name, rate_name, with_rates
 lazy from lingp.tables.roles import Roles
 lazy from lingp.tables.rows import complete_rows
 lazy from lingp.validation.dataset import Dataset
@@ -52,7 +53,11 @@ def certify(
     check_outputs([out], [path])
     model = chosen_model(model_path, choice)
     table = read_for(model, path, reading.options())
-    roles = Roles(tuple(column_names(target, table.columns) or model.targets), (), {}, "")
+    targets = tuple(column_names(target, table.columns) or model.targets)
+    if exposure := model.provenance.exposure:
+        counts = counts_name(targets[0], exposure)
+        table, targets = with_rates(table, counts, exposure), (rate_name(counts, exposure),)
+    roles = Roles(targets, (), {}, "")
     weights = model.provenance.weights if model.provenance.weights in table.columns else None
     usable = Dataset(table, roles, weights=weights).usable & complete_rows(table, model.columns)
     if not usable.any():

@@ -37,7 +37,7 @@ lazy from lingp.report.terminal import ENDINGS
 lazy from lingp.report.terminal_progress import live_progress
 lazy from lingp.scoring.losses import loss_named
 lazy from lingp.tables.cells import with_labels
-lazy from lingp.tables.options import ReadOptions
+lazy from lingp.tables.rates import rate_name, with_rates
 lazy from lingp.tables.reading import read_table
 lazy from lingp.tables.rows import complete_rows
 lazy from lingp.tables.summary import describe
@@ -77,6 +77,8 @@ def fit(
         raise LingpError(f"--folds takes a number from 2 up, or 0 for none, not {folds}.")
     settings = search.settings()
     options, earlier = reading.options(), None
+    if settings.search is None and test_share is None and search.warm_start is None:
+        test_share = 0.0  # No search has to be tested, and the constants deserve all the rows.
     if search.warm_start is None:
         dataset = _dataset(read_table(path, options), columns, search.loss, claim)
         dataset = dataset.with_test_rows(test_share)
@@ -85,12 +87,16 @@ def fit(
         earlier = chosen_model(search.warm_start, None)
         options = earlier.provenance.reading if reading == Reading() else options
         table = read_table(path, options)
-        dataset = _dataset(table, *inherited(earlier, table, columns, search.loss), claim)
+        columns, loss = inherited(earlier, table, columns, search.loss)
+        dataset = _dataset(table, columns, loss, claim)
         dataset = with_earlier_test_rows(earlier, dataset, claim.dependence(), test_share)
     note(*terminal_validation.split_lines(dataset))
 
     with watching_for_ctrl_c() as interruption:
-        result = _search(dataset, settings, options, earlier)
+        provenance = Provenance(
+            options, dataset.holdout, dataset.weights, columns.sigma, columns.exposure
+        )
+        result = _search(dataset, settings, provenance, earlier)
         front = result.front if choice is None else _chosen(result.front, choice)
         certificate = dataset.certificate(front.chosen, claim.coverage, claim.confidence)
         model = front.with_chosen(replace(front.chosen, certificate=certificate)).chosen
@@ -122,6 +128,15 @@ def _dataset(table: Table, columns: Columns, loss: str | None, claim: Claim) -> 
     roles = columns.roles(table, claim.group)
     table = with_labels(table, set(roles.targets) & set(roles.categorical))
     reason = reason_to_classify(table, roles)
+    if columns.exposure is not None:
+        if columns.weights or not loss_named(loss := loss or "poisson").counts:
+            raise LingpError("--exposure is for counts: it takes no --weights and no other --loss.")
+        table = with_rates(table, roles.targets[0], columns.exposure)
+        roles = replace(
+            roles, targets=(rate_name(roles.targets[0], columns.exposure), *roles.targets[1:])
+        )
+    if reason == "has two values" and (columns.sigma or loss == "poisson"):
+        reason = None
     classify = reason is not None if columns.classify is None else columns.classify
     if classify and loss is not None:
         raise LingpError("--loss is for numbers, but the target is classes. Drop it, or --regress.")
@@ -132,8 +147,9 @@ def _dataset(table: Table, columns: Columns, loss: str | None, claim: Claim) -> 
         table.renamed(table.columns),  # The names that stand in for a header are now its own.
         roles,
         "log" if classify else loss or "auto",
-        columns.weights,
+        columns.exposure or columns.weights,
         "balanced" if columns.balance else None,
+        sigma=columns.sigma,
     ).with_dependence(claim.dependence(), column_names(columns.columns, table.columns))
     note(*describe(table, dataset.roles))
     if classify and columns.classify is None:
@@ -143,10 +159,9 @@ def _dataset(table: Table, columns: Columns, loss: str | None, claim: Claim) -> 
 
 
 def _search(
-    dataset: Dataset, settings: Settings, options: ReadOptions, earlier: Model | None
+    dataset: Dataset, settings: Settings, provenance: Provenance, earlier: Model | None
 ) -> Fit:
     check_forms(settings, dataset.table.columns, dataset.encoded)
-    provenance = Provenance(options, dataset.holdout, dataset.weights)
     with live_progress("Searching" if settings.search else "Fitting") as on_progress:
         result = fit_models(dataset.encoded, settings, on_progress, provenance, earlier)
     if settings.search is None:

@@ -28,6 +28,10 @@ class Columns:
     drop: Annotated[Texts, _columns("Leave these columns out.", "COLUMN,...")] = None
     categorical: Annotated[Texts, _columns("Take these as categories.", "COLUMN,...")] = None
     weights: Annotated[str | None, _columns("The rows' weights.", "COLUMN")] = None
+    sigma: Annotated[str | None, _columns("The target's standard deviations.", "COLUMN")] = None
+    exposure: Annotated[
+        str | None, _columns("The time or amount behind each count; fits a rate.", "COLUMN")
+    ] = None
     classify: Annotated[
         bool | None,
         _columns(
@@ -40,6 +44,7 @@ class Columns:
 
     def roles(self, table: Table, group: str | None) -> Roles:
         jobs = {self.weights: "the row weights", group: "the groups"}
+        jobs |= {self.sigma: "the error bars", self.exposure: "the exposure"}
         return assign_roles(
             table,
             targets=column_names(self.target, table.columns),
@@ -70,9 +75,14 @@ class Search:
     bound: Annotated[
         Texts, _formulas("Its bounds, such as k=0: or k=0:1; k=2 fixes it.", "NAME=LOW:HIGH")
     ] = None
-    loss: Annotated[str | None, _search("auto (default), squared, relative or robust.", "NAME")] = (
-        None
-    )
+    loss: Annotated[
+        str | None,
+        _search(
+            "auto (default), squared, relative, robust, poisson, minimax, or a formula in target "
+            "and prediction.",
+            "NAME",
+        ),
+    ] = None
     selection: Annotated[str, _search("mdl, srm, erm, aic, bic or holdout.", "NAME")] = "mdl"
     search: Annotated[str, _search("anneal, genetic, or none to fit the forms alone.", "NAME")] = (
         "anneal"

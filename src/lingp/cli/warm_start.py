@@ -8,6 +8,7 @@ from lingp.errors import LingpError
 lazy from lingp.model.certifying import holds_witnesses, unseen_rows
 lazy from lingp.model.model import Model
 lazy from lingp.problem.dependence import Dependence
+lazy from lingp.tables.rates import counts_name
 lazy from lingp.tables.table import Table
 lazy from lingp.validation.dataset import Dataset
 
@@ -18,17 +19,19 @@ def inherited(
     earlier: Model, table: Table, columns: Columns, loss: str | None
 ) -> tuple[Columns, str | None]:
     """The options, with the earlier fit's in place of those that were not given."""
-    encoding = earlier.encoding
+    encoding, before = earlier.encoding, earlier.provenance
     dropped = column_names(columns.drop, table.columns)
     categories = [
         name for name, levels in zip(encoding.columns, encoding.levels, strict=True) if levels
     ]
     columns = replace(
         columns,
-        target=columns.target or list(earlier.targets),
+        target=columns.target or [counts_name(name, before.exposure) for name in earlier.targets],
         columns=columns.columns or [name for name in encoding.columns if name not in dropped],
         categorical=[*(columns.categorical or ()), *(c for c in categories if c in table.columns)],
-        weights=columns.weights or earlier.provenance.weights,
+        weights=columns.weights or (None if before.exposure else before.weights),
+        sigma=columns.sigma or before.sigma,
+        exposure=columns.exposure or before.exposure,
         classify=earlier.classes is not None if columns.classify is None else columns.classify,
     )
     return columns, loss or (None if earlier.classes else earlier.loss)

@@ -27,6 +27,7 @@ from lingp.problem.grammar import Grammar
 from lingp.search.protocol import SearchSettings
 from lingp.tables.rows import gap_counts
 from lingp.tables.table import Table, as_table
+from lingp.tables.uncertainties import uncertainties
 from lingp.workers import Cluster
 
 
@@ -108,6 +109,12 @@ class SymbolicEstimator(BaseEstimator):
             setattr(self, name, parameters[name])
 
     def _fit(self, training: EncodedRows) -> Self:
+        for name in uncertainties([*training.encoding.columns, *training.targets]):
+            if name in training.encoding.columns and not training.data.dispersion:
+                hint = (
+                    f"{name!r} is an input. If it holds error bars, drop it and give it as sigma."
+                )
+                warnings.warn(hint, stacklevel=4)
         on_progress = _ProgressLines() if self.verbose else None
         fit = fit_models(training, self._settings(), on_progress, earlier=self._earlier())
         self.front_, self.model_, self.stopped_ = fit.front, fit.front.chosen, fit.stopped

@@ -26,7 +26,8 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
     forbid : operators that may not appear inside another, as in `{"exp": ["exp", "log"]}`.
     start : formulas to search from.
     forms : your own equations, as text or `Form`s; names that are not columns are fitted.
-    loss : "auto" learns the noise from the residuals; or "squared", "relative" or "robust".
+    loss : "auto" learns the noise from the residuals; or "squared", "relative", "robust",
+        "poisson", "minimax", or a formula such as "abs(target - prediction)".
     selection : the rule that chooses the model: "mdl", "srm", "erm", "aic", "bic" or "holdout".
     search : "anneal", "genetic", a settings object for either, or None to fit the forms alone.
     effort : a budget of work, so that results repeat; 1.0 is a few seconds on two cores.
@@ -76,11 +77,16 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
         y: Any,
         sample_weight: Any = None,
         *,
+        sigma: Any = None,
+        exposure: Any = None,
         groups: Any = None,
         ordered: bool = False,
         independent: bool = False,
     ) -> Self:
-        """Search. A frame's column names appear in the formula, and its text becomes indicators."""
+        """Search. A frame's column names appear in the formula, and its text becomes indicators.
+
+        `sigma` holds each y's known standard deviation. With `exposure` the formula is a rate.
+        """
         if self.loss == "log":
             raise LingpError("the log loss is for classes: use SymbolicClassifier")
         return self._fit(
@@ -90,6 +96,8 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
                 sample_weight,
                 loss=self.loss,
                 stated=(groups, ordered, independent),
+                sigma=sigma,
+                exposure=exposure,
             )
         )
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from lingp.fitting.interruption import Interruption
 from lingp.fitting.selection import rung_after, shortlist
-from lingp.forms.finishing import refit
+from lingp.forms.finishing import refit, with_least_worst_row
+from lingp.forms.mending import mended
 from lingp.program.builder import Builder
 from lingp.program.formula import Formula
 from lingp.program.program import Program
@@ -45,7 +46,11 @@ def finished_formulas(
     formulas = _finish_all(
         [_constant(finisher), favourites[lane], *others], finisher, n_jobs, interruption
     )
-    formulas += forms if finisher is even else [refit(finisher, form) for form in forms]
+    formulas = [with_least_worst_row(finisher, find) for find in formulas]
+    forms = forms if finisher is even else [refit(finisher, form) for form in forms]
+    if forms and not interruption.happened:
+        formulas += filter(None, [mended(min(forms, key=lambda f: f.length), formulas, finisher)])
+    formulas += forms
     formulas += [refit(finisher, old) for old in earlier]
     if not (interruption.is_overdue() or search.finished):
         formulas += filter(None, [shrunk_linear(finisher)])

@@ -16,6 +16,7 @@ from lingp.problem.splits import Draws, stated_in_python
 from lingp.scoring.losses import loss_named
 from lingp.tables.cells import numbers
 from lingp.tables.encoding import Encoding
+from lingp.tables.rates import rates
 from lingp.tables.table import Table, as_table, listed
 
 MAX_INPUTS = 10_000
@@ -49,6 +50,8 @@ class EncodedRows:
         encoding: Encoding | None = None,
         draws: Draws | None = None,
         stated: tuple[Any, bool, bool] = (None, False, False),
+        sigma: Any = None,
+        exposure: Any = None,
     ) -> EncodedRows:
         """Check and encode. Rows of weight 0 are dropped first.
 
@@ -56,7 +59,11 @@ class EncodedRows:
         """
         inputs = as_table(X)
         targets = target_table(y, len(inputs))
+        if sigma is not None:
+            weights, loss = _from_sigma(sigma, weights, loss, targets), "squared"
         weights = checked_weights(weights, len(inputs))
+        if exposure is not None:
+            targets, weights = _from_exposure(exposure, weights, loss, targets)
         if draws is None:
             table, dependence = stated_in_python(inputs, *stated)
             dependence = find_dependence(table, inputs.columns, targets, dependence)
@@ -75,7 +82,8 @@ class EncodedRows:
         encoding = encoding or Encoding.learn(inputs)
         classifies = loss_named(loss).classifies
         labels, Y = _indicators(targets) if classifies else (None, _outputs(targets, loss))
-        data = Problem(encoding.names, encoding.encode(inputs), Y, weights, loss)
+        dispersion = 1 / unit if sigma is not None or loss_named(loss).counts else None
+        data = Problem(encoding.names, encoding.encode(inputs), Y, weights, loss, dispersion)
         return cls(data, encoding, targets.columns, labels, draws, weight_unit=unit)
 
     @property
@@ -110,21 +118,44 @@ class EncodedRows:
         return data if complete.all() else data.take(complete)
 
 
-def checked_weights(weights: Any, rows: int) -> np.ndarray:
+def checked_weights(weights: Any, rows: int, kind: str = "weight") -> np.ndarray:
     """One finite weight from 0 up for each row. None, or one number, stands for all rows."""
     if weights is None or np.isscalar(weights):
         weights = np.full(rows, 1 if weights is None else weights)
     table = as_table(weights)
     if len(table) != rows or len(table.columns) != 1:
         shape = (len(table), len(table.columns))
-        raise LingpError(f"give one weight for each of the {rows:,} rows, not a shape of {shape}")
-    table = table if table.named else table.renamed(["weights"])
+        raise LingpError(f"give one {kind} for each of the {rows:,} rows, not a shape of {shape}")
+    table = table if table.named else table.renamed([f"{kind}s"])
     values = numbers(table, table.columns[0])
+    if kind == "sigma" and (bad := ~(values > 0)).any():
+        raise LingpError(f"{table.place(int(bad.argmax()))}: sigma must be a number above 0.")
     if (bad := ~(values >= 0)).any():
-        raise LingpError(f"{table.place(int(bad.argmax()))}: a weight must be a number from 0 up.")
+        one = "an exposure" if kind == "exposure" else "a weight"
+        raise LingpError(f"{table.place(int(bad.argmax()))}: {one} must be a number from 0 up.")
     if rows and not values.any():
         raise LingpError("all the weights are zero, so no row is left to fit")
     return values
+
+
+def _from_sigma(sigma: Any, weights: Any, loss: str, targets: Table) -> np.ndarray:
+    if weights is not None:
+        raise LingpError("sigma sets the rows' weights, so give one or the other")
+    if loss not in ("auto", "squared") or len(targets.columns) > 1:
+        raise LingpError("sigma is for one target, under the loss auto or squared")
+    return checked_weights(sigma, len(targets), "sigma") ** -2.0
+
+
+def _from_exposure(
+    exposure: Any, weights: np.ndarray, loss: str, targets: Table
+) -> tuple[Table, np.ndarray]:
+    """The rates, and their weights."""
+    if not loss_named(loss).counts:
+        raise LingpError(f"exposure is for counts, under the loss poisson, not {loss!r}")
+    amounts, name = checked_weights(exposure, len(targets), "exposure"), targets.columns[0]
+    return replace(
+        targets, data={**targets.data, name: rates(targets, name, amounts)}
+    ), weights * amounts
 
 
 def _normalised(weights: np.ndarray) -> np.ndarray | None:
@@ -141,6 +172,9 @@ def _outputs(targets: Table, loss: str) -> np.ndarray:
     if loss_named(loss).divides_by_target and not Y.all():
         place = targets.place(int((Y == 0).any(axis=0).argmax()))
         raise LingpError(f"{place}: the target is 0, so it has no relative error. Change the loss.")
+    if loss_named(loss).counts and (Y < 0).any():
+        place = targets.place(int((Y < 0).any(axis=0).argmax()))
+        raise LingpError(f"{place}: a count cannot be negative.")
     return Y
 
 

@@ -37,6 +37,7 @@ def model_of(
         shrinkage=float(formula.shrinkage),
         form=formula.form,
         added_term=formula.added_term,
+        chi_squared=formula.chi_squared,
         doubts=formula.doubts,
         provenance=provenance,
         **_quality(problem, problem.outputs_of(formula.program)),

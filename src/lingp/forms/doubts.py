@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-lazy from scipy.special import fdtrc
+lazy from scipy.special import chdtrc, fdtrc
 
 from lingp.forms.squares import Squares
 
@@ -28,7 +28,7 @@ class Precision(NamedTuple):
 
 
 def precision_of(
-    squares: Squares, values: np.ndarray, slopes: np.ndarray, residuals: np.ndarray, is_exact: bool
+    squares: Squares, values: np.ndarray, slopes: np.ndarray, residuals: np.ndarray, is_noisy: bool
 ) -> Precision:
     """From the true loss's whitened (constants, cells) slopes and residuals."""
     equation, doubts = squares.equation, []
@@ -42,14 +42,14 @@ def precision_of(
         doubts.append("The form has a constant for every row, so nothing is left to test it.")
         return Precision(inverse, np.ones(len(names), bool), doubts)
     is_loose &= ~is_held
-    if not is_exact:
+    if is_noisy:
         for k in np.flatnonzero(~is_held & ~is_loose):
             is_loose[k] = _is_open_ended(squares, values, inverse[k] / inverse[k, k], names[k])
     if is_loose.any():
         doubts.append(inseparable_text(names[is_loose].tolist()))
     pull = slopes @ residuals
     # Within a standard error of the optimum the Newton step would gain under 1 in χ².
-    if not (is_exact or is_loose.any()) and pull @ inverse @ pull > residuals @ residuals / spare:
+    if is_noisy and not is_loose.any() and pull @ inverse @ pull > residuals @ residuals / spare:
         doubts.append("The fit did not converge: try starting values, or bounds.")
         is_loose[:] = True
     return Precision(inverse, is_held | is_loose, doubts)
@@ -75,6 +75,15 @@ def inseparable_text(names: Sequence[str]) -> str:
         f"The data cannot separate {', '.join(names[:-1])} and {names[-1]}: far other values fit "
         "as well. Fix one with equal bounds, or measure over a wider range."
     )
+
+
+def excess_scatter(chi_squared: float, freedom: int) -> Iterator[str]:
+    """`chi_squared` is per degree of freedom."""
+    if freedom > 0 and chdtrc(freedom, chi_squared * freedom) < _FALSE_ALARM_RATE:
+        yield (
+            f"The rows scatter {chi_squared**0.5:.2g} times as much as their error bars or counts "
+            "allow: the form is wrong, or the standard errors are too small by that factor."
+        )
 
 
 def patterns(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from lingp.program.builder import Builder
 from lingp.program.formula import Constant, Formula
 from lingp.program.parsing import Definition
 from lingp.program.program import Program
-from lingp.program.slopes import slopes_in_blocks
+from lingp.program.slopes import slopes_in_blocks, with_nudges
 from lingp.tables.table import listed
 
 MOST_CONSTANTS = 100
@@ -49,21 +50,10 @@ class Equation:
     @classmethod
     def behind(cls, formula: Formula, text: str) -> tuple[Self, np.ndarray]:
         """The equation whose `formula` this is, and its values. Fitted constants get names."""
-        program, builder = formula.program, Builder()
-        leaves, values, bounds = [*map(builder.variable, program.variables)], {}, {}
-        for place, (value, known) in enumerate(
-            zip(program.constants, formula.constants, strict=True)
-        ):
-            if known.is_fitted or known.name:
-                name = known.name or f"`{place}"
-                values[name], bounds[name] = value, known.bounds
-                leaves.append(builder.variable(name))
-            else:
-                leaves.append(builder.constant(value))
-        opened = replace(program, variables=tuple(map(str, range(len(leaves)))), constants=())
-        opened = Program.built(builder, builder.include(opened, leaves))
-        equation = cls(Form(text, bounds=bounds), opened, program.variables, tuple(values))
-        return equation, np.array([*values.values()])
+        names = dict(sorted(({k: f"`{k}" for k in formula.fitted} | formula.names).items()))
+        form = Form(text, bounds={name: formula.constants[k].bounds for k, name in names.items()})
+        equation = cls(form, formula.opened(names), formula.program.variables, (*names.values(),))
+        return equation, np.array([formula.program.constants[place] for place in names])
 
     @cached_property
     def bounds(self) -> np.ndarray:
@@ -95,7 +85,10 @@ class Equation:
 
         `columns` has a row for each input and then each constant, so every row has its own.
         """
-        nodes, outputs = self._with_nudges(by)
+        if (key := by.tobytes()) not in self._nodes:
+            nudged = compress(self.constants, by)
+            self._nodes[key] = with_nudges(self.program, self.inputs + self.constants, nudged)
+        nodes, outputs = self._nodes[key]
         values = np.empty((len(outputs), columns.shape[1]))
         slopes = np.empty((np.count_nonzero(by), *values.shape))
         for rows, some_values, some_slopes in slopes_in_blocks(nodes, outputs, columns):
@@ -116,17 +109,6 @@ class Equation:
         )
         constants = (next(named) if c.is_fitted else c for c in formula.constants)
         return replace(formula, constants=tuple(constants))
-
-    def _with_nudges(self, by: np.ndarray) -> tuple[np.ndarray, list[int]]:
-        """Nodes in which each masked constant is its column plus a parameter of value 0."""
-        if (key := by.tobytes()) not in self._nodes:
-            builder = Builder(names := (*self.inputs, *self.constants))
-            leaves = {name: builder.variable(name) for name in names}
-            for name in np.compress(by, self.constants).tolist():
-                leaves[name] = builder.step("+", leaves[name], builder.constant(0.0, fitted=True))
-            outputs = builder.include(self.program, [leaves[n] for n in self.program.variables])
-            self._nodes[key] = builder.nodes(), outputs
-        return self._nodes[key]
 
     @cached_property
     def _nodes(self) -> dict[bytes, tuple[np.ndarray, list[int]]]:

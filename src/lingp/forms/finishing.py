@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lingp.errors import LingpError
-from lingp.forms.doubts import patterns, precision_of
+from lingp.forms.doubts import excess_scatter, patterns, precision_of
 from lingp.forms.equation import Equation
 from lingp.forms.form import Form
 from lingp.forms.polish import Fitter
@@ -43,29 +43,48 @@ def fit_form(form: Form, finisher: Finisher, seed: int) -> Finished:
 def refit(finisher: Finisher, old: Finished) -> Finished:
     """Any formula on a finisher's rows. A form keeps its names and its bounds."""
     if old.form is None:
-        return finisher.refit(old)
-    return finished_form(*Equation.behind(old.formula, old.form), finisher)
+        return with_least_worst_row(finisher, finisher.refit(old))
+    new = finished_form(*Equation.behind(old.formula, old.form), finisher)
+    return replace(new, added_term=old.added_term)
 
 
-def finished_form(equation: Equation, values: np.ndarray, finisher: Finisher) -> Finished:
-    """Polished from these values. No search had to find it, so its structure costs nothing."""
+def with_least_worst_row(finisher: Finisher, find: Finished) -> Finished:
+    """A search's find, with its errors levelled if the loss is the largest of them."""
+    loss = finisher.scorer.loss
+    if not (loss.is_worst_row and find.formula.fitted and math.isfinite(find.length)):
+        return find
+    equation, values = Equation.behind(find.formula, "")
+    with np.errstate(all="ignore"):
+        fitter = Fitter(equation, finisher.problem, loss)
+        formula = equation.formula(values := fitter.polished(values))
+    constants = tuple(replace(constant, name=None) for constant in formula.constants)
+    return replace(find, formula=replace(formula, constants=constants), error=fitter.error(values))
+
+
+def finished_form(
+    equation: Equation, values: np.ndarray, finisher: Finisher, structure: float = 0.0
+) -> Finished:
+    """Polished from these values. No search had to find a form, so its structure is free."""
     scorer, text = finisher.scorer, equation.form.text
     with np.errstate(all="ignore"):
         values = Fitter(equation, finisher.problem, scorer.loss).polished(values)
         formula = equation.formula(values)
         nodes, outputs = formula.nodes(finisher.given.names)
-        draft = scorer.draft(nodes, outputs, 0)._replace(structure=0.0)
+        draft = scorer.draft(nodes, outputs, 0)._replace(structure=structure)
         if not math.isfinite(draft.fit.error):
             return Finished(formula, math.inf, math.inf, math.inf, form=text)
         blocks = [table for _, table in whitened(nodes, outputs, scorer.sample, scorer.loss)]
         table = np.concatenate(blocks, axis=2)
-        cells, is_exact = table.reshape(len(table), -1), draft.fit.error <= scorer.floor
+        cells = table.reshape(len(table), -1)
+        is_noisy = scorer.loss.is_likelihood and draft.fit.error > scorer.floor
         squares = Fitter(equation, scorer.sample, scorer.loss).squares_near(values)
-        inverse, unsure, doubts = precision_of(squares, values, cells[:-1], cells[-1], is_exact)
+        inverse, unsure, doubts = precision_of(squares, values, cells[:-1], cells[-1], is_noisy)
         draft = draft._replace(constants=draft.constants - _saved_by_snapping(scorer, draft))
         found = finisher.scored(draft, formula, inverse)
-        if found.noises and not is_exact:
+        if found.noises and is_noisy:
             doubts += _patterns(finisher, found, table[:, 0])
+    if found.chi_squared is not None:
+        doubts += excess_scatter(found.chi_squared, scorer.rows - len(formula.fitted))
     formula = _without_errors(found.formula, unsure)
     return replace(found, formula=formula, form=text, doubts=tuple(doubts))
 
@@ -77,7 +96,7 @@ def _saved_by_snapping(scorer: Scorer, draft: Draft) -> float:
         snapped = np.flatnonzero(nodes["op"] != draft.nodes["op"])
         is_exponent = np.isin(snapped, nodes["b"][nodes["op"] == POW]).tolist()
         price = sum(map(simple_price, nodes["value"][snapped].tolist(), is_exponent, strict=True))
-        trial = scorer.draft(nodes, draft.outputs, 0)._replace(structure=price)
+        trial = scorer.draft(nodes, draft.outputs, 0)._replace(structure=draft.structure + price)
         saving = max(saving, scorer.length(draft) - scorer.length(trial))
     return saving if math.isfinite(saving) else 0.0
 

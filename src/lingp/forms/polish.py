@@ -8,6 +8,7 @@ import numpy as np
 lazy from scipy.optimize import least_squares
 
 from lingp.forms.equation import Equation
+from lingp.forms.levelling import levelled
 from lingp.forms.squares import Squares
 from lingp.problem.rows import Problem
 from lingp.scoring.losses import Loss
@@ -45,7 +46,8 @@ class Fitter:
         return self.problem.outputs_of(self.equation.formula(values).program)
 
     def error(self, values: np.ndarray) -> float:
-        error = self.loss.mean(self.problem, self.outputs(values))
+        measure = self.loss.reported if self.loss.is_worst_row else self.loss.mean
+        error = measure(self.problem, self.outputs(values))
         return error if np.isfinite(error) else np.inf
 
     def squares_near(self, values: np.ndarray | None) -> Squares:
@@ -67,6 +69,8 @@ class Fitter:
         """At the optimum, in as few digits as reach it, and exactly on a bound it touches."""
         values = self.settled(values)[0]
         values, least = self._reweighted(values, _trust_region, 1e-13, _MOST_REWEIGHTINGS)
+        if self.loss.is_worst_row:
+            least = self.error(values := levelled(self.squares_near(values), values))
         allowed = least * (1 + _ROUNDING_ROWS / self.problem.rows)
         for ends in self.equation.bounds:
             for place in np.flatnonzero(np.isfinite(ends)):

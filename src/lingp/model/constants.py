@@ -2,14 +2,12 @@
 
 import html
 import math
-from dataclasses import replace
 from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lingp.model.tabular import Grid, Tabular
-from lingp.program.builder import Builder
 from lingp.program.formula import Formula
 from lingp.program.printing import format_number
 from lingp.program.program import Program
@@ -20,12 +18,12 @@ _MOST_DIGITS = 15
 class Estimate(NamedTuple):
     name: str
     value: float  # Exactly as in the formula.
-    standard_error: float  # Infinite or NaN if the data does not determine the constant.
+    standard_error: float  # Infinite if the data does not determine the constant; NaN if unknown.
 
     def texts(self) -> tuple[str, str]:
         """The error to two digits, and the value to the same decimal place."""
         if not math.isfinite(self.standard_error):
-            return format_number(self.value), "not determined"
+            return format_number(self.value), "not determined" * math.isinf(self.standard_error)
         error = float(f"{self.standard_error:.2g}")
         if error <= abs(self.value) * 10.0**-_MOST_DIGITS:
             return format_number(self.value), f"{error:.2g}"
@@ -38,7 +36,7 @@ class Estimate(NamedTuple):
     def __str__(self) -> str:
         value, error = self.texts()
         spread = f"± {error}" if math.isfinite(self.standard_error) else f"({error} by the data)"
-        return f"{self.name} = {value} {spread}"
+        return f"{self.name} = {value}" + f" {spread}" * bool(error)
 
 
 class Constants(Tabular[Estimate]):
@@ -70,15 +68,7 @@ class Constants(Tabular[Estimate]):
     @property
     def template(self) -> Program:
         """The formula with the names in place of the values."""
-        program, builder, names = self._formula.program, Builder(), self.names_by_place
-        leaves = [*map(builder.variable, program.variables)]
-        for place, value in enumerate(program.constants):
-            leaves.append(
-                builder.variable(names[place]) if place in names else builder.constant(value)
-            )
-        # As variables, the constants keep their slots.
-        opened = replace(program, variables=tuple(map(str, range(len(leaves)))), constants=())
-        return Program.built(builder, builder.include(opened, leaves))
+        return self._formula.opened(self._formula.names | self.names_by_place)
 
     @property
     def covariance(self) -> np.ndarray:

@@ -33,6 +33,7 @@ class Model(Predictor):
     accuracy: float | None = None
     residual_spread: tuple[float, ...] = ()  # The root mean squared residual of each target.
     median_residual: tuple[float, ...] = ()  # The median absolute residual of each target.
+    chi_squared: float | None = None  # Per degree of freedom, with `sigma` or for counts.
     term_shares: tuple[tuple[float, ...], ...] = ()  # For each output; see `terms`.
     form: str | None = None  # The user's own form, if this is one.
     added_term: str | None = None  # If `form` is the user's plus a term that it lacks: the term.

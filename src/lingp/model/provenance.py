@@ -12,6 +12,8 @@ class Provenance:
     reading: ReadOptions = field(default_factory=ReadOptions)
     holdout: Holdout = Holdout()
     weights: str | None = None  # The column of row weights.
+    sigma: str | None = None  # Or that of the target's standard deviations.
+    exposure: str | None = None  # The column that the target is a rate of; it is `weights` too.
     witnesses: tuple[int, ...] = ()  # Version 1 files have these few hashes in place of `seen`.
     searches: int = 1  # More if the fit went on from an earlier one.
     seen: tuple[SeenRows, ...] = ()  # The earlier fits' rows, then this one's.

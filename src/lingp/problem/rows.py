@@ -22,6 +22,8 @@ class Problem:
     Y: np.ndarray
     weights: np.ndarray | None = None
     loss: str = "squared"
+    # If it is known: the variance of a row of weight 1, or for counts that over its mean.
+    dispersion: float | None = None
 
     @property
     def rows(self) -> int:

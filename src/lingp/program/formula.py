@@ -1,7 +1,7 @@
 """A program whose constants have identities: the form that a fit hands to a `Model`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -58,6 +58,23 @@ class Formula:
     def fitted(self) -> list[int]:
         """The places of the fitted constants."""
         return [place for place, constant in enumerate(self.constants) if constant.is_fitted]
+
+    @property
+    def names(self) -> dict[int, str]:
+        """The user's names for constants, by their places."""
+        return {place: c.name for place, c in enumerate(self.constants) if c.name is not None}
+
+    def opened(self, names: Mapping[int, str]) -> Program:
+        """The program with variables of these names in the places of some constants."""
+        program, builder = self.program, Builder()
+        leaves = [*map(builder.variable, program.variables)]
+        for place, value in enumerate(program.constants):
+            leaves.append(
+                builder.variable(names[place]) if place in names else builder.constant(value)
+            )
+        # As variables, the constants keep their slots.
+        bare = replace(program, variables=tuple(map(str, range(len(leaves)))), constants=())
+        return Program.built(builder, builder.include(bare, leaves))
 
     def nodes(self, names: Sequence[str]) -> tuple[np.ndarray, list[int]]:
         """Compiled code's form over these columns, and its outputs."""

@@ -1,13 +1,27 @@
 """A program's derivatives by its parameters, a block of rows at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from lingp.kernels.operators import PARAMETER, VARIABLE
 from lingp.kernels.tape import TAPE, differentiate
+from lingp.program.builder import Builder
+from lingp.program.structure import Structure
 
 _BLOCK = 2048
+
+
+def with_nudges(
+    program: Structure, columns: Sequence[str], nudged: Iterable[str]
+) -> tuple[np.ndarray, list[int]]:
+    """Nodes and outputs whose slopes are those by some variables: each gains a parameter of 0."""
+    builder = Builder(columns)
+    leaves = {name: builder.variable(name) for name in columns}
+    for name in nudged:
+        leaves[name] = builder.step("+", leaves[name], builder.constant(0.0, fitted=True))
+    outputs = builder.include(program, [leaves[name] for name in program.variables])
+    return builder.nodes(), outputs
 
 
 def slopes_in_blocks(

@@ -67,7 +67,7 @@ class Scorer:
         if not (math.isfinite(fit.error) and np.isfinite(fit.curvature).all()):
             return Draft(nodes, outputs, fit._replace(error=math.inf), math.inf, 0.0, 0.0)
         inflation = self._inflation(nodes, outputs, fit)
-        structure = self._structure(nodes, outputs, self.share(fit.error))
+        structure = self.structure(nodes, outputs, self.share(fit.error))
         return Draft(nodes, outputs, fit, inflation, structure, self._constants(nodes, fit))
 
     def length(self, draft: Draft) -> float:
@@ -109,7 +109,7 @@ class Scorer:
         rise = optimism(nodes, outputs, fit, self.sample, self.loss)
         return 1 + rise / (fit.error + self.floor) * self.sample.rows / self.rows
 
-    def _structure(self, nodes: np.ndarray, outputs: Sequence[int], share: float) -> float:
+    def structure(self, nodes: np.ndarray, outputs: Sequence[int], share: float) -> float:
         parts = program_cost(nodes, outputs, self._prices_of_parts)
         parts += self._caution.price(
             nodes, outputs, share, program_cost(nodes, outputs, self.prices)

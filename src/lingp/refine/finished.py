@@ -17,6 +17,7 @@ class Finished:
     shrinkage: float = 0.0  # For the shrunk linear formula: its ridge, in rows' worth of evidence.
     form: str | None = None  # The user's own form, if this is one.
     added_term: str | None = None  # If `form` is the user's plus a term that it lacks: the term.
+    chi_squared: float | None = None  # Per degree of freedom, if the noise's size is known.
     doubts: tuple[str, ...] = ()  # About the fit of a form, in sentences.
 
     @property

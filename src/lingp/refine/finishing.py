@@ -76,9 +76,10 @@ class Finisher:
                 return Finished(formula, math.inf, math.inf, math.inf)
             noises = self.noises_of(formula)
             covariance = self._covariance(whole, inverse, formula.program, noises)
-            formula = formula.with_covariance(covariance)
+            formula = formula.with_covariance(covariance) if scorer.loss.is_likelihood else formula
             length, error = scorer.length(whole), scorer.loss.reported(self.given, values)
-        return Finished(formula, error, length, self._score(whole, formula, length), noises)
+        found = Finished(formula, error, length, self._score(whole, formula, length), noises)
+        return with_known_noise(found, self.given)
 
     def noises_of(self, formula: Formula) -> tuple[Noise, ...]:
         """How each target scatters about a formula that was fitted to it."""
@@ -110,7 +111,9 @@ class Finisher:
         self, draft: Draft, bread: np.ndarray, program: Program, noises: Sequence[Noise]
     ) -> np.ndarray:
         """Where the fit's weights are not the noise's own, this is Huber's sandwich."""
-        scorer = self.scorer
+        scorer, given = self.scorer, self.given
+        if given.dispersion:
+            return bread * given.dispersion / scorer.loss.weights(given).sum()
         if self.noise and (tails := self.noise.tails) < math.inf:
             return bread * scorer.variance(draft.fit) * (tails + 3) / (tails + 1)
         if not (scorer.loss.learns_noise and noises[0].power):
@@ -132,6 +135,15 @@ class Finisher:
     def _error(self, nodes: np.ndarray, outputs: Sequence[int], rows: Problem) -> float:
         with np.errstate(all="ignore"):
             return self.scorer.loss.mean(rows, rows.outputs_of(self.scorer.program(nodes, outputs)))
+
+
+def with_known_noise(found: Finished, rows: Problem) -> Finished:
+    """Where the noise's size is known it replaces the measured one, and χ² compares the two."""
+    if not rows.dispersion:
+        return found
+    typical = 1.0 if rows.weights is None else math.exp(np.log(rows.weights).mean())
+    known = replace(found.noises[0], scale=math.sqrt(rows.dispersion / typical))
+    return replace(found, noises=(known,), chi_squared=(found.noises[0].scale / known.scale) ** 2)
 
 
 def sample_of(problem: Problem) -> Problem:

@@ -16,12 +16,17 @@ def is_long(model: Model) -> bool:
 
 def reads_better_as_terms(model: Model) -> bool:
     """Several outputs keep a line each, as their terms would fill pages."""
-    return is_long(model) and len(model.output_names) == 1 and len(model.formula.term_slots()) > 2
+    is_found = len(model.output_names) == 1 and model.form is None
+    return is_long(model) and is_found and len(model.formula.term_slots()) > 2
 
 
 def noise_text(model: Model) -> str | None:
     if not model.noises:
         return None
+    if model.chi_squared is not None:
+        source = "Poisson's law" if model.noises[0].power else "the error bars"
+        test = f"χ² per degree of freedom is {model.chi_squared:.3g}"
+        return f"Standard errors come from {source}; {test}."
     pairs = zip(model.targets, model.noises, strict=True)
     words = str(model.noise or "; ".join(f"for {name}, {noise}" for name, noise in pairs))
     if model.typical_weight == 1:
@@ -53,7 +58,7 @@ def rivals_text(front: Front[Model]) -> str | None:
 
 def fit_notes(model: Model) -> Iterator[str]:
     """How to read RMSE and R² where the rows do not all count alike."""
-    if model.provenance.weights is not None:
+    if model.provenance.weights or model.provenance.sigma:
         yield "Training figures are weighted; test figures count all rows equally."
     if model.median_residual and any(noise.tails < math.inf for noise in model.noises):
         half = per_target([f"±{size:.3g}" for size in model.median_residual], model.targets)

@@ -82,8 +82,8 @@ def _formula_lines(model: Model) -> Iterator[str]:
 
 def _form_lines(model: Model) -> Iterator[str]:
     whose = "With a further term," if model.added_term else "Your form"
-    constants = ", with constants ± standard errors:" if model.constants else "."
-    yield f"{whose} {model.form} has error {model.error:.5g}{constants}"
+    test = "" if model.chi_squared is None else f" and χ²/dof {model.chi_squared:.3g}"
+    yield f"{whose} {model.form} has error {model.error:.5g}{test}{':' if model.constants else '.'}"
     yield from (f"  {constant}" for constant in model.constants)
     yield from (f"Doubt: {doubt}" for doubt in model.doubts)
 

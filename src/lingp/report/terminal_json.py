@@ -56,6 +56,7 @@ def _model_facts(model: Model) -> dict[str, Any]:
             {"name": names.get(place), "value": value, "standard_error": error}
             for place, (value, error) in constants
         ],
+        "covariance": model.constants.covariance.tolist(),
         "terms": [
             {"name": term.name, "output": term.output, "formula": str(term), "share": term.share}
             for term in model.terms
@@ -76,7 +77,7 @@ def _model_facts(model: Model) -> dict[str, Any]:
 
 def _member_facts(model: Model) -> dict[str, Any]:
     names = ("size", "error", "length", "score", "r2", "accuracy", "form", "fitted_names")
-    facts = {name: getattr(model, name) for name in (*names, "added_term", "doubts")}
+    facts = {name: getattr(model, name) for name in (*names, "added_term", "chi_squared", "doubts")}
     return {"formula": str(model), **facts, "rows_used": model.rows}
 
 

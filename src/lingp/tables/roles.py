@@ -17,6 +17,7 @@ from lingp.tables.cells import (
 from lingp.tables.encoding import Encoding
 from lingp.tables.rows import complete_rows, gap_counts
 from lingp.tables.table import Table, listed, repeated
+from lingp.tables.uncertainties import uncertainties
 
 TARGET_NAMES = ("target", "y")  # in order of preference, in any letter case
 
@@ -64,6 +65,10 @@ def assign_roles(
     wanted = [*targets, *columns] if columns else [c for c in table.columns if c not in drop]
     refuse_formulas(table, wanted)
 
+    for name, measured in uncertainties(table.columns).items():
+        if (measured or name == "±") and name not in (*targets, *columns, *categorical):
+            hint = f"error bars of {measured or 'the target'}; --sigma takes the target's"
+            excluded.setdefault(name, hint)
     target_reason = ""
     if not targets:
         free = [name for name in table.columns if name not in excluded and name not in columns]

@@ -8,6 +8,7 @@ from lingp.tables.cells import factorize, holds_numbers, labels, numbers
 from lingp.tables.roles import Roles
 from lingp.tables.rows import complete_rows, gap_counts
 from lingp.tables.table import Table
+from lingp.tables.uncertainties import uncertainties
 
 NEARLY_ALL = 0.9
 FEWEST_ROWS_TO_COMPARE = 10
@@ -32,6 +33,11 @@ def describe(table: Table, roles: Roles) -> list[str]:
         per_column = [f"{count:,} in {name}" for name, count in counts.items()]
         rows += f", of which {skipped:,} with gaps ({_joined(per_column)})"
     lines.append(rows)
+    lines.extend(
+        f"If {name} holds the target's error bars, give it to --sigma."
+        for name, measured in uncertainties(table.columns).items()
+        if name in used and not measured
+    )
     lines.extend(
         f"{name} alone explains {share:.0%} of the variation in {target}. "
         "If it is another outcome and not an input, leave it out with --drop."

@@ -37,12 +37,15 @@ class Dataset:
     class_weight: ClassWeight = None
     holdout: Holdout = Holdout()
     spent: np.ndarray | bool = False  # A mask of rows that an earlier fit saw: these always train.
+    sigma: str | None = None  # A column of standard deviations, in place of weights.
 
     def with_dependence(self, stated: Dependence, chosen: Collection[str] = ()) -> Dataset:
         """Decide how the rows depend on each other. `chosen` inputs are never taken as groups."""
         roles = self.roles
         kept = {*chosen, *roles.categorical, *(roles.inputs if len(roles.inputs) == 1 else ())}
-        table = self.table.select(name for name in self.table.columns if name != self.weights)
+        table = self.table.select(
+            name for name in self.table.columns if name not in (self.weights, self.sigma)
+        )
         found = find_dependence(table, roles.inputs, table.select(roles.targets), stated, kept)
         if found.group in roles.inputs:
             inputs = tuple(name for name in roles.inputs if name != found.group)
@@ -72,6 +75,8 @@ class Dataset:
     def usable(self) -> np.ndarray:
         """A mask of the rows that have their targets and a weight above 0."""
         usable = complete_rows(self.table, self.roles.targets)
+        if self.sigma is not None:
+            usable &= ~gaps(self.table[self.sigma])
         if self.weights is not None:
             usable &= ~gaps(self.table[self.weights])
             weights = self.table.select([self.weights]).take(usable)
@@ -101,6 +106,7 @@ class Dataset:
             class_weight=self.class_weight,
             encoding=encoding or self.roles.learn_encoding(table),
             draws=self.draws.take(rows),
+            sigma=self.sigma and table.select([self.sigma]),
         )
 
     def certificate(self, model: Model, coverage: float, confidence: float) -> Certificate | None:

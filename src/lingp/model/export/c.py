@@ -46,7 +46,9 @@ class C(Language):
 def write(model: Predictor) -> str:
     # The prefix keeps a column's name from meeting a keyword or a header's macro.
     arguments = identifiers(model.program.variables, (), prefix="in_")
-    steps, outputs = C().write(model.program, arguments, offered_step_names(model))
+    own = model.formula.names
+    constants = zip(own, identifiers(own.values(), (), prefix="c_"), strict=True)
+    steps, outputs = C().write(model.program, arguments, offered_step_names(model), constants)
     body = [f"const double {name} = {text};" for name, text in steps]
     parameters = [f"double {argument}" for argument in arguments]
     gap = " || ".join(f"isnan({name})" for name in arguments) if can_hide_a_gap(model) else ""

@@ -82,7 +82,7 @@ def as_stored(cell: str | float) -> str | float:
 
 
 def _columns(model: Predictor) -> list[tuple[str, str | float]]:
-    """Headings and cells: number inputs, text inputs, indicators, steps, then the results."""
+    """Headings and cells: inputs, indicators, named constants, steps, then the results."""
     levels = dict(zip(model.encoding.columns, model.encoding.levels, strict=True))
     numeric = [column for column in model.columns if levels[column] is None]
     columns: list[tuple[str, str | float]] = [(name, _example(model, name)) for name in numeric]
@@ -106,9 +106,12 @@ def _columns(model: Predictor) -> list[tuple[str, str | float]]:
         if level is not None:
             number = (levels[column] or ()).index(level) + 1
             columns.append((name, f"=IF({place[column]}={number},1,0)"))
+    own = model.formula.names
+    constants = [(place, _address(len(columns) + k)) for k, place in enumerate(own)]
+    columns += [(name, model.program.constants[place]) for place, name in own.items()]
     cells = [_address(len(columns) + k) for k in range(len(model.program.steps))]
-    steps, outputs = Excel().write(model.program, variables, cells)
-    names = offered_step_names(model)
+    steps, outputs = Excel().write(model.program, variables, cells, constants)
+    names, steps = offered_step_names(model), steps[len(own) :]
     columns += [(name, f"={text}") for name, (_, text) in zip(names, steps, strict=False)]
     complete = f"COUNT({_ranges(variables)})={len(variables)}"  # An empty cell would count as 0.
     for name, text in zip(model.output_names, outputs, strict=True):

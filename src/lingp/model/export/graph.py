@@ -34,7 +34,9 @@ def graph(model: Predictor) -> list[Node]:
     program = model.program
     uses = use_counts(program)
     leaves = [Node(name, "input") for name in program.variables]
-    leaves += [Node(format_number(value), "constant") for value in program.constants]
+    names = {place: f"{name} = " for place, name in model.formula.names.items()}
+    for place, value in enumerate(program.constants):
+        leaves.append(Node(names.get(place, "") + format_number(value), "constant"))
     merged = {slot for slot in _continued_steps(program) if uses[slot] == 1}
     nodes: list[Node] = []
     stands_for: dict[int, list[Arrow]] = {}

@@ -1,6 +1,6 @@
 """Writing a program in another language, with its operations in the same order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from lingp.model.export.sharing import Limits, named_steps
@@ -18,14 +18,26 @@ class Language(Notation):
 
     limits = Limits()
 
-    def write(self, program: Program, variables: Sequence[str], names: Sequence[str]) -> Listing:
-        """`variables` are already spelt in this language, as are the `names` offered for steps."""
+    def write(
+        self,
+        program: Program,
+        variables: Sequence[str],
+        names: Sequence[str],
+        constants: Iterable[tuple[int, str]] = (),
+    ) -> Listing:
+        """`variables` are already spelt in this language, as are the `names` offered for steps.
+
+        So are the names of `constants`, with their places. These are the first steps.
+        """
         named = dict(zip(named_steps(program, self.limits), names, strict=False))
         pieces = [
             *map(Piece, variables),
             *(self.number(c)._replace(constant=True) for c in program.constants),
         ]
         steps = []
+        for place, name in constants:
+            steps.append((name, pieces[len(variables) + place].text))
+            pieces[len(variables) + place] = Piece(name, constant=True)
         for slot, (op, operands) in enumerate(program.steps, program.first_step):
             piece = self.step(op, *(pieces[operand] for operand in operands))
             if slot in named:

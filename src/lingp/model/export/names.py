@@ -12,7 +12,7 @@ _LONGEST_IDENTIFIER = 40
 
 def offered_step_names(model: Predictor) -> list[str]:
     """u1, u2, ..., unlike any input or output."""
-    names = (*model.program.variables, *model.output_names)
+    names = (*model.program.variables, *model.output_names, *model.formula.names.values())
     return step_names(model.program, [name.replace("_", "") for name in names])
 
 

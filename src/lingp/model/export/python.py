@@ -183,7 +183,9 @@ def _levels(model: Predictor) -> str:
 def _formula(model: Predictor) -> str:
     names = offered_step_names(model)
     arguments = identifiers(model.program.variables, {*_RESERVED, *names})
-    steps, outputs = Python().write(model.program, arguments, names)
+    own = model.formula.names
+    constants = zip(own, identifiers(own.values(), {*_RESERVED, *names, *arguments}), strict=True)
+    steps, outputs = Python().write(model.program, arguments, names, constants)
     listed, result = ", ".join(arguments), ", ".join(outputs)
     if len(outputs) > 1:
         result = f"xp.stack(_arrays({result})[1:], axis=-1)"

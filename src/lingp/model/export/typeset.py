@@ -80,14 +80,20 @@ class Typeset(Language, ABC):
     def equations(self, model: Predictor) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
         """The left and right sides of the outputs, and those of the named steps."""
         variables, count = model.program.variables, len(model.output_names)
-        spelt = self.symbols([*model.output_names, *variables, *offered_step_names(model)])
+        own = model.formula.names
+        spelt = self.symbols(
+            [*model.output_names, *variables, *own.values(), *offered_step_names(model)]
+        )
         inputs = spelt[count : count + len(variables)]
         for index, (column, level) in enumerate(map(model.encoding.source, variables)):
             if level is not None:
                 inputs[index] = self.forms["indicator"].format(self.word(column), self.word(level))
             elif _LOOKS_LIKE_ARITHMETIC.match(column):
                 inputs[index] = self.forms["group"].format(inputs[index])
-        steps, outputs = self.write(model.program, inputs, spelt[count + len(variables) :])
+        rest = spelt[count + len(variables) :]
+        steps, outputs = self.write(
+            model.program, inputs, rest[len(own) :], zip(own, rest, strict=False)
+        )
         return list(zip(spelt, outputs, strict=False)), steps
 
     @abstractmethod

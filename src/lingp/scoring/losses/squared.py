@@ -15,6 +15,9 @@ class Squared:
     classifies = False
     learns_noise = False
     divides_by_target = False
+    counts = False  # Whether the target is never negative, and the noise's size is known.
+    is_likelihood = True  # Otherwise constants get no standard errors.
+    is_worst_row = False
     is_quadratic = True
     newton_scale = 1.0  # The loss per squared whitened residual, near the optimum.
     softening = 0.0
