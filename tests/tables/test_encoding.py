@@ -78,7 +78,6 @@ def test_numbers_become_categories_only_on_request():
         ({"a": [1, np.inf]}, "Row 1 .* infinity"),
         ({"a": [1j]}, "not real numbers"),
         ({"a": [f"text {row}" for row in range(30)]}, "30 different values"),
-        (pd.DataFrame({"a": pd.to_datetime(["2024-01-31"])}), "dates"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), "More than one column"),
         ({"a": [1, 2], "b": [1]}, "'b' has 1 values"),
         ([[1, 2], [3]], "same number of values"),

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lingp.cli.options import Choice, ModelPath, check_outputs, chosen_model
+from lingp.cli.options import Choice, ModelPath, check_outputs, chosen_model, note
 from lingp.errors import LingpError
 from lingp.model.export import FORMATS
 lazy from lingp.model.atomic import write_atomically
@@ -40,6 +40,7 @@ def export(
         known = " ".join(filter(None, _SUFFIXES))
         raise LingpError(f"{out} names no format. Give --format, or a suffix among {known}")
     format = (format or _SUFFIXES[suffix]).lower()
+    note(*chosen.encoding.legend(chosen.columns))
     if out is None:
         typer.echo(chosen.export(format))
     elif suffix != ".xlsx":

@@ -78,6 +78,10 @@ class Reading:
     skip_rows: Annotated[int | None, _reading("Lines to ignore above the table.", "N")] = None
     header: Annotated[bool | None, _reading("Whether the columns have names.")] = None
     encoding: Annotated[str | None, _reading("The text's encoding, as in cp1251.", "NAME")] = None
+    day_first: Annotated[
+        bool | None,
+        _reading("How to read a date like 01/02/2024.", None, "--day-first/--month-first"),
+    ] = None
     skip_bad_rows: Annotated[
         bool, _reading("Leave out lines that are not data.", None, "--skip-bad-rows")
     ] = False

@@ -41,6 +41,9 @@ def with_earlier_test_rows(
     earlier: Model, dataset: Dataset, stated: Dependence, share: float | None
 ) -> Dataset:
     """Every row stays on its side of the earlier split, unless `share` gives testing up."""
+    # The earlier formulas hold only for time as they counted it.
+    clocks = {**dataset.roles.clocks, **earlier.encoding.clocks}
+    dataset = replace(dataset, roles=replace(dataset.roles, clocks=clocks))
     holdout = earlier.provenance.holdout
     if share:
         raise LingpError(f"With --warm-start, --test-share can only be 0: {_WHY}.")

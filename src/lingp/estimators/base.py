@@ -25,6 +25,7 @@ from lingp.model.front import Front
 from lingp.model.model import Model
 from lingp.problem.grammar import Grammar
 from lingp.search.protocol import SearchSettings
+from lingp.tables.dates import Clock
 from lingp.tables.rows import gap_counts
 from lingp.tables.table import Table, as_table
 from lingp.tables.uncertainties import uncertainties
@@ -103,6 +104,11 @@ class SymbolicEstimator(BaseEstimator):
             raise LingpError(f"warm_start must be True, False or a Model, not {self.warm_start!r}")
         return getattr(self, "model_", None) if self.warm_start else None
 
+    def _clocks(self) -> Mapping[str, Clock]:
+        """A continued fit counts time as the earlier one did, or its formulas would not hold."""
+        earlier = self._earlier()
+        return earlier.encoding.clocks if earlier else {}
+
     def _keep(self, parameters: dict[str, Any]) -> None:
         """Store an `__init__`'s `locals()`."""
         for name in self._get_param_names():
@@ -155,7 +161,8 @@ class SymbolicEstimator(BaseEstimator):
 
     def _inputs(self, X: Any, reset: bool) -> Table:
         """A frame keeps its text columns for the encoding; anything else must hold numbers."""
-        if not isinstance(X, Mapping) and not hasattr(type(X), "columns"):
+        is_time = isinstance(X, np.ndarray) and X.dtype.kind in "mM"
+        if not (is_time or isinstance(X, Mapping) or hasattr(type(X), "columns")):
             X = np.ma.filled(X.astype(float), np.nan) if np.ma.isMaskedArray(X) else X
             return as_table(validate_data(self, X, reset=reset, dtype=np.float64))
         table = as_table(X)

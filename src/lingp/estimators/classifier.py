@@ -76,6 +76,7 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
             sample_weight,
             loss="log",
             class_weight=self.class_weight,
+            clocks=self._clocks(),
             stated=(groups, ordered, independent),
         )
         self._fit(training)

@@ -95,6 +95,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
                 y,
                 sample_weight,
                 loss=self.loss,
+                clocks=self._clocks(),
                 stated=(groups, ordered, independent),
                 sigma=sigma,
                 exposure=exposure,

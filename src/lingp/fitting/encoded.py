@@ -15,6 +15,7 @@ from lingp.problem.rows import Problem
 from lingp.problem.splits import Draws, stated_in_python
 from lingp.scoring.losses import loss_named
 from lingp.tables.cells import numbers
+from lingp.tables.dates import Clock
 from lingp.tables.encoding import Encoding
 from lingp.tables.rates import rates
 from lingp.tables.table import Table, as_table, listed
@@ -48,6 +49,7 @@ class EncodedRows:
         loss: str = "auto",
         class_weight: ClassWeight = None,
         encoding: Encoding | None = None,
+        clocks: Mapping[str, Clock] | None = None,
         draws: Draws | None = None,
         stated: tuple[Any, bool, bool] = (None, False, False),
         sigma: Any = None,
@@ -79,7 +81,7 @@ class EncodedRows:
         if len(inputs.columns) > MAX_INPUTS:
             raise LingpError(f"a fit takes at most {MAX_INPUTS:,} columns; drop some")
         unit, weights = float(weights.max()), _normalised(weights)
-        encoding = encoding or Encoding.learn(inputs)
+        encoding = encoding or Encoding.learn(inputs, clocks=clocks)
         classifies = loss_named(loss).classifies
         labels, Y = _indicators(targets) if classifies else (None, _outputs(targets, loss))
         dispersion = 1 / unit if sigma is not None or loss_named(loss).counts else None

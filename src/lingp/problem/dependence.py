@@ -1,17 +1,16 @@
 """How a table's rows depend on each other, decided once for every kind of test."""
 
 import re
-import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-lazy import pandas as pd
 lazy from scipy.interpolate import BSpline
 
 from lingp.errors import LingpError
 from lingp.tables.cells import factorize, gaps, holds_dates
 from lingp.tables.coded import Column
+from lingp.tables.dates import Times
 from lingp.tables.encoding import MAX_LEVELS
 from lingp.tables.screening import DATE_NAME, IDENTIFIER_NAME, words_of
 from lingp.tables.table import Table
@@ -88,15 +87,8 @@ def moments(values: Column) -> np.ndarray:
     """A column of times as numbers, with NaN for gaps."""
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
         return values.astype(float)
-    if isinstance(values, np.ndarray) and values.dtype.kind in "mM":
-        return (values - np.zeros((), values.dtype)) / np.timedelta64(1, "s")
-    texts, codes = factorize(values)
-    readings = []
-    for day_first in (False, True):
-        with warnings.catch_warnings(action="ignore"):
-            dates = pd.to_datetime(texts, errors="coerce", utc=True, dayfirst=day_first)
-        readings.append(np.append(moments(dates.tz_localize(None).to_numpy()), np.nan)[codes])
-    return min(readings, key=lambda times: (np.isnan(times).sum(), not _is_sorted(times)))
+    readings = [times.seconds for times in Times.readings(values).values()]
+    return min(readings, key=lambda times: not _is_sorted(times))
 
 
 @dataclass(frozen=True, eq=False)

@@ -47,6 +47,7 @@ class MathML(Typeset):
         "neg": '<mo form="prefix">−</mo>{0}',
         "group": _BRACKETS.format("(", "{0}", ")"),
         "pi": "<mi>π</mi>",
+        "clock": "<mtext>{0}</mtext>",
         "number": "<mn>{0}</mn>",
         "scientific": "<mn>{0}</mn><mo>×</mo><msup><mn>10</mn><mn>{1}</mn></msup>",
         "indicator": "<mtext>[</mtext>{0}<mtext>&#8201;=&#8201;</mtext>{1}<mtext>]</mtext>",

@@ -69,6 +69,7 @@ def _equation_lines(model: Model) -> Iterator[str]:
 
 def _formula_lines(model: Model) -> Iterator[str]:
     yield from _equation_lines(model)
+    yield from model.encoding.legend(model.columns)
     if model.classes is not None and len(model.classes) == 2:
         no, yes = model.classes
         yield (

@@ -64,6 +64,7 @@ def _model_facts(model: Model) -> dict[str, Any]:
         "noises": [asdict(noise) | {"text": str(noise)} for noise in model.noises],
         "residual_spread": model.residual_spread,
         "ranges": model.ranges,
+        "times": {name: str(clock) for name, clock in model.encoding.clocks.items()},
         "certificate": model.certificate and _certificate_facts(model.certificate),
         "chosen": front.chosen_index,
         "rivals": front.rivals,

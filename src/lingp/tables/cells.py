@@ -36,7 +36,7 @@ _MONTH = (
     r"|june|july|august|september|october|november|december)"
 )
 DATE_OR_TIME = re.compile(
-    r"(?:\d{1,4}([-/.])\d{1,2}\1\d{1,4}|\d{4}[-/]\d\d|-?\d+:\d\d"
+    r"(?:\d{1,4}([-/.])\d{1,2}\1\d{1,4}|\d{4}[-/]\d\d|-?\d+:\d\d|-?\d+ days?"
     rf"|(?:\d{{1,2}}[-. ]+)?{_MONTH}[-, ]+\d{{1,4}})(?:[T :,].*)?",
     re.IGNORECASE,
 )

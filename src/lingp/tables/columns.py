@@ -70,6 +70,7 @@ def to_table(
         tuple(origin.notes),
         sorted(origin.vacant_lines),
         {name: cache(partial(as_written, j)) for name, j in fields.items()},
+        origin.options.day_first,
     )
 
 

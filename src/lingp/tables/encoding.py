@@ -1,7 +1,7 @@
 """How a table's columns become the numeric inputs of a formula."""
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from functools import cache, cached_property, partial
 from typing import Annotated, Any, NamedTuple
 
@@ -20,6 +20,7 @@ from lingp.tables.cells import (
     positions_among,
     refuse_formulas,
 )
+from lingp.tables.dates import Clock
 from lingp.tables.table import Table, as_table, listed, repeated
 
 MAX_LEVELS = 20
@@ -39,6 +40,7 @@ _Names = Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
 class _SavedColumn(msgspec.Struct, forbid_unknown_fields=True):
     name: str
     levels: _Names = ()
+    clock: Clock | None = None
 
 
 class _Saved(msgspec.Struct):
@@ -50,8 +52,9 @@ class _Saved(msgspec.Struct):
 class Encoding:
     """The source columns in order, and for each its levels, or None if it holds numbers.
 
-    A number column is one input of the same name. A text column gives a 0/1 input named
-    `column=level` for each level; of two levels only the second, as the first says nothing more.
+    A number column is one input of the same name, and so is a column of dates or durations, which
+    its clock turns into elapsed time. A text column gives a 0/1 input named `column=level` for
+    each level; of two levels only the second, as the first says nothing more.
     `layouts` are other column orders that a file without a header may have, such as that of the
     training file with its target and unused columns.
     """
@@ -59,6 +62,7 @@ class Encoding:
     columns: tuple[str, ...]
     levels: tuple[tuple[str, ...] | None, ...]
     layouts: tuple[tuple[str, ...], ...] = ()
+    clocks: Mapping[str, Clock] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
         for names in (self.columns, *self.layouts, *filter(None, self.levels)):
@@ -72,15 +76,26 @@ class Encoding:
         return cls(columns, (None,) * len(columns))
 
     @classmethod
-    def learn(cls, X: Any, *, categorical: Collection[str] = ()) -> Encoding:
+    def learn(
+        cls, X: Any, *, categorical: Collection[str] = (), clocks: Mapping[str, Clock] | None = None
+    ) -> Encoding:
         """Learn from training rows: an array, list of rows, dict of columns, frame or Table.
 
         Columns named in `categorical`, or of a categorical type, become indicators whatever they
-        hold. Otherwise dates, and text with more than MAX_LEVELS values, are errors.
+        hold. Otherwise text with more than MAX_LEVELS values is an error. Dates keep any clock
+        that they have in `clocks`.
         """
         table = as_table(X)
-        levels = tuple(_learn_levels(table, name, name in categorical) for name in table.columns)
-        return cls(table.columns, levels)
+        levels: list[tuple[str, ...] | None] = []
+        timed = {name: clock for name, clock in (clocks or {}).items() if name in table.data}
+        for name in table.columns:
+            values = table.column(name)
+            declared = name in categorical or getattr(values, "declared", False)
+            if not declared and name not in timed and holds_dates(values):
+                timed[name] = Clock.learn(table, name)
+            is_number = name in timed or (not declared and holds_numbers(values))
+            levels.append(None if is_number else _learn_levels(table, name, declared))
+        return cls(table.columns, tuple(levels), clocks=timed)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -132,7 +147,9 @@ class Encoding:
         positions = cache(partial(self._positions, table))
         for out, name in zip(encoded, names, strict=True):
             column, level = self.source(name)
-            if level is None:
+            if column in self.clocks:
+                out[:] = self.clocks[column].elapsed(table, column)
+            elif level is None:
                 numbers(table, column, out)
             else:
                 indicator = [float(known == level) for known in self.levels_of(column) or ()]
@@ -148,13 +165,19 @@ class Encoding:
         }
         return {column: mask for column, mask in masks.items() if mask.any()}
 
+    def legend(self, names: Iterable[str]) -> list[str]:
+        """A sentence for each of these inputs that is an elapsed time."""
+        return [f"{name} is in {self.clocks[name]}." for name in names if name in self.clocks]
+
     def levels_of(self, column: str) -> tuple[str, ...] | None:
         return self.levels[self.columns.index(column)]
 
     def to_json(self) -> dict[str, Any]:
-        """Plain lists and dicts: one `{"name": ...}` per column, with `"levels"` for text."""
+        """Plain lists and dicts: one `{"name": ...}` per column, with `"levels"` or a `"clock"`."""
         columns = [
-            {"name": name} if levels is None else {"name": name, "levels": list(levels)}
+            {"name": name}
+            | ({"levels": list(levels)} if levels else {})
+            | ({"clock": asdict(self.clocks[name])} if name in self.clocks else {})
             for name, levels in zip(self.columns, self.levels, strict=True)
         ]
         return {"columns": columns, "layouts": [list(layout) for layout in self.layouts]}
@@ -167,7 +190,9 @@ class Encoding:
         except msgspec.ValidationError as error:
             raise LingpError(f"The model's list of columns is damaged: {error}") from None
         names = tuple(entry.name for entry in saved.columns)
-        return cls(names, tuple(entry.levels or None for entry in saved.columns), saved.layouts)
+        levels = tuple(entry.levels or None for entry in saved.columns)
+        clocks = {entry.name: entry.clock for entry in saved.columns if entry.clock}
+        return cls(names, levels, saved.layouts, clocks)
 
     def _positions(self, table: Table, column: str) -> np.ndarray:
         return positions_among(self.levels_of(column) or (), table, column)
@@ -190,12 +215,6 @@ class Encoding:
 
 
 def _learn_levels(table: Table, name: str, categorical: bool) -> tuple[str, ...] | None:
-    values = table.column(name)
-    categorical = categorical or getattr(values, "declared", False)
-    if not categorical and holds_numbers(values):
-        return None
-    if not categorical and holds_dates(values):
-        raise LingpError(f"Column {name!r} holds dates or times. Turn it into numbers, or drop it.")
     texts = sorted(factorize(labels(table, name))[0])
     if all(text.lower() in TRUTH_VALUES for text in texts):  # TRUE and True are one level.
         texts = list({text.lower(): text for text in sorted(texts, key=str.lower)}.values())

@@ -19,6 +19,7 @@ class ReadOptions:
     header: bool | None = None  # --header, --no-header
     sheet: str | None = None  # --sheet: a name, or a position from 1
     encoding: str | None = None  # --encoding: a Python codec name
+    day_first: bool | None = None  # --day-first, --month-first: for dates such as 01/02/2024
     skip_bad_rows: bool = False  # --skip-bad-rows: report lines that are not data, and go on
 
     def __post_init__(self) -> None:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from lingp.errors import LingpError
 from lingp.tables import screening
@@ -14,6 +14,7 @@ from lingp.tables.cells import (
     numbers,
     refuse_formulas,
 )
+from lingp.tables.dates import Clock
 from lingp.tables.encoding import Encoding
 from lingp.tables.rows import complete_rows, gap_counts
 from lingp.tables.table import Table, listed, repeated
@@ -31,10 +32,13 @@ class Roles:
     left_out: Mapping[str, str]  # column: reason
     target_reason: str  # why this target, if the user named none; else ""
     categorical: tuple[str, ...] = ()
+    clocks: Mapping[str, Clock] = field(default_factory=dict)  # for the inputs that are dates
 
     def learn_encoding(self, training: Table) -> Encoding:
         """Learn the inputs' encoding from the training rows alone, with all the table's columns."""
-        encoding = Encoding.learn(training.select(self.inputs), categorical=self.categorical)
+        encoding = Encoding.learn(
+            training.select(self.inputs), categorical=self.categorical, clocks=self.clocks
+        )
         without_targets = tuple(name for name in training.columns if name not in self.targets)
         return replace(encoding, layouts=(training.columns, without_targets))
 
@@ -75,10 +79,13 @@ def assign_roles(
         target, target_reason = _default_target(table, free, categorical)
         targets = [target]
     others = [name for name in table.columns if name not in targets]
-    if columns:
-        reasons = {name: "not among --columns" for name in others if name not in columns}
-    else:
-        reasons = _screen(table, [name for name in others if name not in excluded], categorical)
+    candidates = [name for name in columns or others if name not in (*excluded, *categorical)]
+    reasons, clocks = _screen(table, candidates, chosen=bool(columns))
+    reasons |= {name: "not among --columns" for name in others if columns and name not in columns}
+    # With nothing else to go by, a counter is the variable, and a constant gives a constant.
+    for harmless in (screening.ROW_COUNTER, screening.ONE_VALUE):
+        if all(name in reasons or name in excluded for name in others):
+            reasons = {name: reason for name, reason in reasons.items() if reason != harmless}
     reasons |= excluded
     inputs = [name for name in others if name not in reasons]
     left_out = {name: reasons[name] for name in others if name in reasons}
@@ -88,11 +95,11 @@ def assign_roles(
         raise LingpError(f"{_title(table)} has no input beside {listed(targets)}{why}. {fix}.")
 
     for name in [*inputs, *targets]:
-        if name not in categorical:
+        if name not in categorical and name not in clocks:
             _check_cells(table, name, is_input=name in inputs)
     for name in inputs:
         _check_rows(table, [name, *targets])
-    return Roles(tuple(targets), tuple(inputs), left_out, target_reason, tuple(categorical))
+    return Roles(tuple(targets), tuple(inputs), left_out, target_reason, tuple(categorical), clocks)
 
 
 def _default_target(
@@ -116,18 +123,23 @@ def _default_target(
     return last, "the last column"
 
 
-def _screen(table: Table, names: Sequence[str], categorical: Collection[str]) -> dict[str, str]:
-    reasons = {
-        name: reason
-        for name in names
-        if name not in categorical
-        and (reason := screening.reason_to_leave_out(name, table.column(name)))
-    }
-    # With nothing else to go by, a counter is the variable, and a constant gives a constant.
-    for harmless in (screening.ROW_COUNTER, screening.ONE_VALUE):
-        if len(reasons) == len(names):
-            reasons = {name: reason for name, reason in reasons.items() if reason != harmless}
-    return reasons
+def _screen(
+    table: Table, names: Sequence[str], chosen: bool
+) -> tuple[dict[str, str], dict[str, Clock]]:
+    """Why to leave columns out, unless the user has chosen them, and the dates' clocks."""
+    reasons, clocks = {}, {}
+    for name in names:
+        reason = screening.reason_to_leave_out(name, table.column(name))
+        if reason == screening.DATES:
+            try:
+                clocks[name] = Clock.learn(table, name)
+            except LingpError as error:
+                if chosen and not holds_numbers(table.column(name)):
+                    raise
+                reasons[name] = str(error).rstrip(".")
+        elif reason:
+            reasons[name] = reason
+    return {} if chosen else reasons, clocks
 
 
 def _check_cells(table: Table, name: str, is_input: bool) -> None:

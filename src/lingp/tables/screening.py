@@ -28,7 +28,7 @@ DATE_NAME = re.compile(r"(.* )?(date|datetime|timestamp)( .*)?")
 
 
 def reason_to_leave_out(name: str, values: Column) -> str | None:
-    """Why a column is no input by default, or None if it is one."""
+    """Why a column is no plain input by default, or None if it is one."""
     sample = values[:: len(values) // SAMPLE_SIZE + 1]
     if values.dtype.kind == "O" and len(factorize(sample)[0]) > MAX_LEVELS:
         values = sample  # it cannot become indicators, and a sample shows why
@@ -38,7 +38,7 @@ def reason_to_leave_out(name: str, values: Column) -> str | None:
     if values.dtype.kind in "biuf":
         return _reason_for_numbers(words_of(name), np.asarray(filled, np.float64))
     if holds_dates(values):
-        return DATES
+        return DATES if len(factorize(filled)[0]) > 1 else ONE_VALUE
     if holds_numbers(values):
         return IDENTIFIER if IDENTIFIER_NAME.fullmatch(words_of(name)) else None
     texts, _ = factorize(filled)
@@ -69,7 +69,9 @@ def _reason_for_numbers(words: str, values: np.ndarray) -> str | None:
         COUNTER_NAME.fullmatch(words) and len(np.unique(values)) == len(values)
     ):
         return ROW_COUNTER if counts_rows else IDENTIFIER
-    return DATES if DATE_NAME.fullmatch(words) else None
+    # Such as 20240131. Any other number under such a name counts time as it stands.
+    is_date = DATE_NAME.fullmatch(words) and 1e7 <= values.min() <= values.max() < 3e7
+    return DATES if is_date else None
 
 
 def _are_whole(values: np.ndarray) -> bool:

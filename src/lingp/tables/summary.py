@@ -78,6 +78,8 @@ def _number_columns(table: Table, roles: Roles, names: Sequence[str]) -> list[st
 
 
 def _input_label(table: Table, roles: Roles, name: str) -> str:
+    if name in roles.clocks:
+        return f"{name} ({roles.clocks[name]})"
     if _number_columns(table, roles, [name]):
         return name
     return f"{name} ({len(factorize(labels(table, name))[0])} categories)"

@@ -37,6 +37,7 @@ class Table:
     notes: tuple[str, ...] = ()  # what the reader did that the user should hear about
     vacant_lines: Sequence[int] = ()  # empty or skipped rows, which keep a place in predictions
     written: Mapping[str, Stored] = field(default_factory=dict)  # a file's cells, unconverted
+    day_first: bool | None = None  # what the user says of dates such as 01/02/2024
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Every export that computes must give what `predict` gives."""
 
 import ctypes
+from datetime import datetime, timedelta
 
 import numpy as np
 import pandas as pd
@@ -238,3 +239,16 @@ def test_truth_values_in_a_spreadsheet(model_of, spreadsheet, trained, typed):
     new = {"x": np.full(4, 2.0), "flag": np.array([typed, False, None, "maybe"], object)}
     found = spreadsheet(model, new)[1][:, -1].astype(float)
     np.testing.assert_array_equal(found, [106, 6, np.nan, np.nan])
+
+
+@pytest.mark.parametrize("run", ["python", "excel"], indirect=True)
+@pytest.mark.parametrize(
+    "start", [datetime(2024, 1, 31, 9), timedelta(0)], ids=["date", "duration"]
+)
+@pytest.mark.parametrize("step", [timedelta(days=400), timedelta(minutes=7)], ids=str)
+def test_dates_and_durations(run, model_of, start, step):
+    X = {"t": np.array([start + k * step for k in range(1, 6)] + [None])}
+    model = model_of("3*t + 1", X)
+    np.testing.assert_allclose(run(model, X), model.outputs(X), rtol=1e-8)
+    clock = str(model.encoding.clocks["t"])
+    assert all(clock in model.export(format) for format in ("c", "latex", "dot", "excel", "python"))

@@ -15,6 +15,7 @@ from lingp.model.predictor import Label, Predictor
 from lingp.program.notation import ATOM, Piece
 from lingp.program.printing import format_number
 from lingp.tables.cells import values_of
+from lingp.tables.dates import Clock
 
 # Typed into a cell, anything else may become a formula, a number, a date or a truth value.
 _STAYS_TEXT = re.compile(
@@ -69,7 +70,14 @@ def workbook(model: Predictor) -> bytes:
     for index, (heading, cell) in enumerate(_columns(model), 1):
         sheet.cell(1, index, _cell(heading)).font = Font(bold=True)
         sheet.cell(2, index, as_stored(cell))
-        sheet.column_dimensions[get_column_letter(index)].width = min(40, max(12, len(heading) + 3))
+        if clock := model.encoding.clocks.get(heading):
+            shown = (
+                "yyyy-mm-dd" + " hh:mm:ss" * (clock.size < 86400) if clock.origin else "[h]:mm:ss"
+            )
+            sheet.cell(2, index).number_format = shown
+        sheet.column_dimensions[get_column_letter(index)].width = min(
+            40, max(20 if clock else 12, len(heading) + 3)
+        )
     book.save(file)
     return file.getvalue()
 
@@ -89,7 +97,14 @@ def _columns(model: Predictor) -> list[tuple[str, str | float]]:
     columns += [(name, _cell(known[0])) for name in model.columns if (known := levels[name])]
     place = {name: _address(index) for index, (name, _) in enumerate(columns)}
     for name in numeric:
-        if model.ranges.get(name) == (0, 1):  # It may hold truth values, which COUNT and MIN skip.
+        if clock := model.encoding.clocks.get(name):
+            cell, place[name] = place[name], _address(len(columns))
+            elapsed = f"({cell}-{_serial(clock, 0)!r})/({clock.size:.0f}/86400)"
+            columns.append((f"{name} in {clock}", f"=IF(ISNUMBER({cell}),{elapsed},NA())"))
+        elif model.ranges.get(name) == (
+            0,
+            1,
+        ):  # It may hold truth values, which COUNT and MIN skip.
             cell, place[name] = place[name], _address(len(columns))
             truth = f'IF(UPPER(TRIM({cell}))="TRUE",1,IF(UPPER(TRIM({cell}))="FALSE",0,NA()))'
             columns.append((f"{name} as a number", f"=IF(ISNUMBER({cell}),{cell},{truth})"))
@@ -170,7 +185,13 @@ def _ranges(cells: list[str]) -> str:
 
 def _example(model: Predictor, name: str) -> float:
     low, high = model.ranges.get(name, (1.0, 1.0))
-    return float(f"{low / 2 + high / 2:.4g}")
+    middle, clock = float(f"{low / 2 + high / 2:.4g}"), model.encoding.clocks.get(name)
+    return _serial(clock, middle) if clock else middle
+
+
+def _serial(clock: Clock, elapsed: float) -> float:
+    """A time as a spreadsheet holds it: in days, with 25569 for the start of 1970."""
+    return (clock.start + elapsed * clock.size) / 86400 + 25569 * bool(clock.origin)
 
 
 def _cell(text: str) -> str:

@@ -33,7 +33,10 @@ def graph(model: Predictor) -> list[Node]:
     """Each use of an input or constant is a leaf, and a whole sum or product is a single node."""
     program = model.program
     uses = use_counts(program)
-    leaves = [Node(name, "input") for name in program.variables]
+    clocks = model.encoding.clocks
+    leaves = [
+        Node(f"{v}, in {clocks[v]}" if v in clocks else v, "input") for v in program.variables
+    ]
     names = {place: f"{name} = " for place, name in model.formula.names.items()}
     for place, value in enumerate(program.constants):
         leaves.append(Node(names.get(place, "") + format_number(value), "constant"))

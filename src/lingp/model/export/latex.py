@@ -42,6 +42,7 @@ class Latex(Typeset):
         "group": r"\left({0}\right)",
         "pi": r"\pi",
         "number": "{0}",
+        "clock": r"\text{{{0}}}",
         "scientific": r"{0} \times 10^{{{1}}}",
         "indicator": r"\left[{0} = {1}\right]",
     }

@@ -42,11 +42,14 @@ def describe_inputs(model: Predictor, spelt: Iterable[str]) -> list[str]:
             lines.append(
                 f"{identifier}: 1 if column {column!a} is {level!a}, 0 for {others}, else NaN"
             )
-        elif name in model.ranges:
-            low, high = model.ranges[name]
-            lines.append(f"{identifier}: column {column!a}, fitted on {low:g} to {high:g}")
-        else:
-            lines.append(f"{identifier}: column {column!a}")
+            continue
+        line = f"{identifier}: column {column!a}"
+        if clock := model.encoding.clocks.get(column):
+            line += f" in {clock}"
+            line += f", or (Unix time {-clock.start:+.0f})/{clock.size:.0f}" * bool(clock.origin)
+        if name in model.ranges:
+            line += ", fitted on {:g} to {:g}".format(*model.ranges[name])
+        lines.append(line)
     return lines
 
 

@@ -68,7 +68,10 @@ _COLUMN = """\
 def _column(table, name, position):
     names = getattr(table, "column_names", None) or getattr(table, "columns", [])
     if isinstance(table, dict) or any(isinstance(each, str) for each in names):
-        return _filled(table[name])
+        cells = table[name]
+        kind = getattr(cells, "type", getattr(cells, "dtype", None))
+        zoned = getattr(kind, "tz", None) or getattr(kind, "time_zone", None)
+        return _filled(list(cells) if zoned else cells)  # NumPy would drop the zone.
     table = _filled(table)
     if table.ndim != 2 or table.shape[1] != {width}:
         raise ValueError("a table without names needs rows of {width} column(s)")
@@ -107,6 +110,31 @@ def _indicator(cells, level, levels):
             return np.nan
 
     return np.vectorize(matches, otypes=[float])(cells)
+'''
+_ELAPSED = '''\
+def _elapsed(cells, kind, origin, unit):
+    """Time from the origin, both in seconds. Text must be in ISO form, as 2024-01-31 or 14:30."""
+
+    def seconds(cell):
+        if isinstance(cell, np.datetime64 | np.timedelta64):
+            cell = cell.astype(f"{cell.dtype.kind}8[us]").item()
+        text = str(cell).strip()
+        if text in ("", "None", "nan", "NaT", "<NA>"):
+            return np.nan
+        if kind == "duration":
+            if isinstance(cell, timedelta):
+                return cell.total_seconds()
+            parts = text.removeprefix("-").split(":")
+            if len(parts) > 1:
+                size = sum(float(part) * 60 ** (2 - k) for k, part in enumerate(parts))
+                return -size if text[0] == "-" else size
+        else:
+            moment = datetime.fromisoformat(text + "-01" * (len(text) == 7))
+            if (moment.tzinfo is None) == (kind == "date"):
+                return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
+        raise ValueError(f"the model takes a {kind}, which {text!r} is not")
+
+    return (np.array([seconds(cell) for cell in np.atleast_1d(cells)]) - origin) / unit
 '''
 _CLASSIFIER = """\
 def predict_proba(table):
@@ -149,7 +177,10 @@ class Python(Language):
 def write(model: Predictor) -> str:
     refuse_undefined_constants(model.program)
     has_text = any(model.encoding.source(v).level is not None for v in model.program.variables)
-    imports = "import importlib\n" + "import unicodedata\n" * has_text + "\nimport numpy as np\n"
+    has_time = any(column in model.encoding.clocks for column in model.columns)
+    imports = "import importlib\n" + "import unicodedata\n" * has_text
+    imports += "from datetime import datetime, timedelta, timezone\n" * has_time
+    imports += "\nimport numpy as np\n"
     if model.classes is not None:
         imports += f"\nCLASSES = [{', '.join(map(ascii, model.classes))}]\n"
     if has_text:
@@ -165,8 +196,7 @@ def write(model: Predictor) -> str:
     parts.append(_ARRAYS)
     if model.program.variables:
         parts.append(_COLUMN.format(width=len(model.encoding.columns)))
-    if has_text:
-        parts.append(_INDICATOR)
+    parts += [_INDICATOR] * has_text + [_ELAPSED] * has_time
     return "\n\n".join(parts).rstrip()
 
 
@@ -210,7 +240,9 @@ def _from_table(model: Predictor) -> str:
     lines = ["return formula("]
     for column, level in map(model.encoding.source, model.program.variables):
         cells = f"_column(table, {column!a}, {model.encoding.columns.index(column)})"
-        if level is None:
+        if clock := model.encoding.clocks.get(column):
+            cells = f"_elapsed({cells}, {clock.kind!a}, {clock.start:.0f}, {clock.size:.0f})"
+        elif level is None:
             cells = f"_numbers({cells})"
         else:
             cells = f"_indicator({cells}, {level!a}, LEVELS[{column!a}])"

@@ -39,7 +39,7 @@ def named_steps(program: Program, limits: Limits) -> list[int]:
         for operand in operands:
             if sizes[operand] > widest or depths[operand] >= limits.nesting:
                 name(operand)
-        if op in limits.repeating and sizes[operands[-1]] > 3:
+        if op in limits.repeating and sizes[operands[-1]] > 1:
             name(operands[-1])
         sizes.append(1 + sum(sizes[operand] for operand in operands))
         # A sum grows to the right without brackets.

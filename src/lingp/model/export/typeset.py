@@ -45,7 +45,7 @@ def _letters(names: Sequence[str]) -> list[Letter | None]:
 
 
 class Typeset(Language, ABC):
-    """Adds the forms "number", "scientific", "indicator" and "times" (a number and a factor)."""
+    """Adds the forms "number", "scientific", "indicator", "clock" and "times" (number, factor)."""
 
     limits = Limits(repeated=10)
 
@@ -94,6 +94,12 @@ class Typeset(Language, ABC):
         steps, outputs = self.write(
             model.program, inputs, rest[len(own) :], zip(own, rest, strict=False)
         )
+        clocks = [model.encoding.clocks.get(name) for name in variables]
+        steps += [
+            (left, self.forms["clock"].format(c))
+            for left, c in zip(inputs, clocks, strict=True)
+            if c
+        ]
         return list(zip(spelt, outputs, strict=False)), steps
 
     @abstractmethod
