@@ -16,7 +16,8 @@ from lingp.program.program import Program
 from lingp.refine.finished import Finished
 from lingp.refine.finishing import Finisher
 from lingp.refine.shrinkage import shrunk_linear
-from lingp.refine.weighting import with_learned_noise
+from lingp.refine.simplify import simplified
+from lingp.refine.weighting import first_finishers, with_learned_noise
 from lingp.search.protocol import Search
 from lingp.search.shapes import MOST_ROWS, single_shapes
 from lingp.workers import Workers
@@ -33,14 +34,19 @@ def finished_formulas(
     interruption: Interruption,
 ) -> list[Finished]:
     """`even` finishes under the given weights, and the `forms` were fitted so."""
-    fronts, names = search.finds(), even.given.names
+    fronts = search.finds()
     favourites = [min(front, key=lambda find: find.length).program for front in fronts]
-    pilots = [Formula.from_nodes(*even.scorer.nodes_of(p), names) for p in favourites]
-    finisher = with_learned_noise(even, [*pilots, *(form.formula for form in forms)])
+    is_open = not (interruption.happened or search.finished)
+    tried = [
+        [favourite, *(_best_shapes(finisher, favourite) if is_open else ())]
+        for finisher, favourite in zip(first_finishers(even), favourites, strict=False)
+    ]
+    finisher = even
+    if even.scorer.loss.learns_noise and not interruption.happened:
+        pilots = map(_shortest, first_finishers(even), tried, strict=False)
+        finisher = with_learned_noise(even, [*pilots, *(form.formula for form in forms)])
     lane = -1 if finisher.noise and finisher.noise.power else 0
-    others = [*favourites, *shortlist(fronts[lane], rung_after(search.effort))]
-    if not (interruption.happened or search.finished):
-        others += _best_shapes(finisher, favourites[lane])
+    others = [*favourites, *tried[lane], *shortlist(fronts[lane], rung_after(search.effort))]
     # Starting with the largest keeps all threads busy to the end; the smallest are done soonest.
     others.sort(key=lambda program: program.size, reverse=not interruption.happened)
     formulas = _finish_all(
@@ -94,6 +100,12 @@ def _best_shapes(finisher: Finisher, favourite: Program) -> list[Program]:
     shapes = single_shapes(scorer.grammar, names[0], x, rows.Y[0], weights)
     drafts = sorted((scorer.draft(*scorer.nodes_of(p), 25) for p in shapes), key=scorer.length)
     return [scorer.program(draft.nodes, draft.outputs) for draft in drafts[:_SHAPES_FINISHED]]
+
+
+def _shortest(finisher: Finisher, programs: Sequence[Program]) -> Formula:
+    scorer = finisher.scorer
+    best = min((simplified(scorer, *scorer.nodes_of(p)) for p in programs), key=scorer.length)
+    return Formula.from_nodes(best.nodes, best.outputs, scorer.sample.names)
 
 
 def _constant(finisher: Finisher) -> Program:

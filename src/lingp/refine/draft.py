@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lingp.kernels.operators import ADD, CONSTANT, MUL, NEG, PARAMETER, POW
+from lingp.kernels.operators import CONSTANT, MUL, PARAMETER
 from lingp.problem.grammar import Grammar
 from lingp.problem.rows import Problem
 from lingp.program.builder import Builder
 from lingp.program.program import Program
 from lingp.program.structure import live_nodes
-from lingp.refine.numbers import FITTED_PRICE, is_exact, simple_price
+from lingp.refine.numbers import FITTED_PRICE, is_exact, simple_price, uses_in
 from lingp.scoring.caution import Caution
 from lingp.scoring.cost import EXACT
 from lingp.scoring.losses import Loss
@@ -114,10 +114,8 @@ class Scorer:
         parts += self._caution.price(
             nodes, outputs, share, program_cost(nodes, outputs, self.prices)
         )
-        table = nodes[["op", "a", "b", "value"]].tolist()
-        uses = [(a, False) for op, a, _, _ in table if op >= ADD]
-        uses += [(b, op == POW) for op, _, b, _ in table if ADD <= op < NEG]
-        numbers = sum(simple_price(table[k][3], up) for k, up in uses if table[k][0] == CONSTANT)
+        uses = ((nodes[node], role) for node, role in uses_in(nodes, outputs))
+        numbers = sum(simple_price(x["value"], role) for x, role in uses if x["op"] == CONSTANT)
         return parts * structure_weight(share, self.loss.observations(self.rows)) + numbers
 
     def _constants(self, nodes: np.ndarray, fit: Quadratic) -> float:

@@ -88,6 +88,8 @@ class Finisher:
         # Fitting takes up some of the noise.
         spare_share = max(1 - len(formula.fitted) / len(sample.Y) / self.given.rows, 1e-3)
         residuals = (sample.Y - predictions) * np.sqrt(sample.precisions / spare_share)
+        if loss.mean(self.scorer.sample, predictions) <= self.scorer.floor:
+            return tuple(Noise(float(rounding.std())) for rounding in residuals)
         return tuple(filter(None, map(loss.noise, residuals, predictions, strict=True)))
 
     def _polished(self, draft: Draft) -> np.ndarray:

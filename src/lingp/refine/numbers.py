@@ -2,8 +2,14 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Sequence
+from enum import Enum
 from functools import cache
 from typing import NamedTuple
+
+import numpy as np
+
+from lingp.kernels.operators import ADD, POW, SUB, arity
 
 # Prior odds against a plain fraction.
 _PI_POWERS = {0: 1.0, 1: 0.02, -1: 0.05, 2: 0.003, -2: 0.003}
@@ -11,8 +17,17 @@ _ROOTS = ((2, 1, 0), (1, 2, 0), (3, 1, 0), (1, 1, 1), (1, 1, -1), (2, 1, 1), (1,
 _ROOT_PRIOR = 0.001
 # In nats. A fitted constant pays this for its sign and its order of magnitude, and then its digits.
 FITTED_PRICE = 1.5
-_UNITS_PRICE = 2.3  # Only an exponent is sure to have no unit. Other numbers are seldom simple.
-_ONE_PRICE = 0.7
+
+
+class Role(Enum):
+    """A number's place in a formula, and the nats against its being simple there."""
+
+    EXPONENT = 0.0
+    INNER = 2.3  # It may have a unit, and then it is seldom simple.
+    OFFSET = 4.6  # It has the target's unit.
+
+
+_ONE_PRICE = 0.7  # As in 1/x or 1 + exp(x), where it only fixes the scale.
 
 
 class Simple(NamedTuple):
@@ -41,15 +56,25 @@ def nearly_simple(value: float) -> float:
     return math.copysign(near[0].value, value) if near else value
 
 
-def simple_price(value: float, is_exponent: bool) -> float:
+def uses_in(nodes: np.ndarray, outputs: Sequence[int]) -> list[tuple[int, Role]]:
+    """Each use of a node by a live step, and the role that a number has there."""
+    uses, summed = [], set(outputs)
+    for index, (op, a, b) in reversed(list(enumerate(nodes[["op", "a", "b"]].tolist()))):
+        role = Role.OFFSET if index in summed and op in (ADD, SUB) else Role.INNER
+        summed |= {a, b} if role is Role.OFFSET else set()
+        uses += [(a, role), (b, Role.EXPONENT if op == POW else role)][: arity(op)]
+    return uses
+
+
+def simple_price(value: float, role: Role) -> float:
     """The nats that a fixed number takes to write down."""
-    if abs(value) in (0, 1):
+    if not value or (abs(value) == 1 and role is not Role.OFFSET):
         return _ONE_PRICE
     number = simple(value)
-    return -math.log(number.prior if number else _ROOT_PRIOR) + _UNITS_PRICE * (not is_exponent)
+    return -math.log(number.prior if number else _ROOT_PRIOR) + role.value
 
 
-def best_snap(value: float, deviation: float, is_exponent: bool) -> tuple[float, float]:
+def best_snap(value: float, deviation: float, role: Role) -> tuple[float, float]:
     """The simple number that best explains an estimate, and about how many nats it would save.
 
     A vague estimate is cheap as it is, so it seldom snaps.
@@ -62,7 +87,7 @@ def best_snap(value: float, deviation: float, is_exponent: bool) -> tuple[float,
     ):
         fitted = math.log(size / deviation) + FITTED_PRICE + 1  # 1 for predicting left-out rows.
         misfit = 0.5 * ((size - number.value) / deviation) ** 2
-        if (saving := fitted - misfit - simple_price(number.value, is_exponent)) > most:
+        if (saving := fitted - misfit - simple_price(number.value, role)) > most:
             best, most = math.copysign(number.value, value), saving
     return best, most
 

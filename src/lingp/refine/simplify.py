@@ -6,9 +6,10 @@ from itertools import chain
 
 import numpy as np
 
-from lingp.kernels.operators import ABS, ADD, CONSTANT, MAX, NAME_OF, NEG, PARAMETER, POW
+from lingp.kernels.operators import ABS, ADD, CONSTANT, MAX, NAME_OF, NEG, PARAMETER
 from lingp.refine.algebra import Algebra
 from lingp.refine.draft import Draft, Scorer
+from lingp.refine.numbers import Role, uses_in
 from lingp.refine.snapping import snapped_variants
 from lingp.refine.spelling import Speller
 from lingp.scoring.newton import fit_parameters
@@ -60,9 +61,8 @@ def _with_numbers_freed(scorer: Scorer, draft: Draft) -> Iterator[np.ndarray]:
     """The nodes refitted with their simple numbers free. A search holds on to those too fondly."""
     nodes = draft.nodes.copy()
     is_fixed = (nodes["op"] == CONSTANT) & (np.abs(nodes["value"]) != 1)
-    is_fixed[nodes["b"][nodes["op"] == POW]] &= (
-        nodes["value"][nodes["b"][nodes["op"] == POW]] % 1 > 0
-    )
+    for node, role in uses_in(nodes, draft.outputs):
+        is_fixed[node] |= role is Role.OFFSET and nodes["op"][node] == CONSTANT
     if is_fixed.any() and scorer.floor < draft.fit.error < math.inf:
         nodes["op"][is_fixed] = PARAMETER
         fit_parameters(nodes, draft.outputs, scorer.sample, scorer.loss, 1)

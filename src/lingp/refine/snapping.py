@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lingp.kernels.operators import CONSTANT, POW
+from lingp.kernels.operators import CONSTANT
 from lingp.refine.draft import Draft, Scorer
 from lingp.refine.estimate import Estimate
-from lingp.refine.numbers import best_snap
+from lingp.refine.numbers import Role, best_snap, uses_in
 from lingp.scoring.cost import STEP_PRICE
 from lingp.scoring.newton import parameters_of
 
@@ -19,7 +19,8 @@ _SINGLE_SNAPS = 3
 def snapped_variants(scorer: Scorer, draft: Draft) -> Iterator[np.ndarray]:
     """The nodes with all plausible snaps, each given those before; then with single ones."""
     parameters = parameters_of(draft.nodes)
-    exponents = np.isin(parameters, draft.nodes["b"][draft.nodes["op"] == POW]).tolist()
+    role_of = dict(uses_in(draft.nodes, draft.outputs))
+    roles = [role_of.get(node, Role.OFFSET) for node in parameters.tolist()]
 
     def nodes_at(estimate: Estimate) -> np.ndarray:
         nodes = draft.nodes.copy()
@@ -30,18 +31,18 @@ def snapped_variants(scorer: Scorer, draft: Draft) -> Iterator[np.ndarray]:
     with np.errstate(all="ignore"):
         covariance = draft.fit.covariance() * scorer.variance(draft.fit)
         first = joint = Estimate(draft.nodes["value"][parameters], covariance)
-        while snaps := _snaps(joint, exponents):
+        while snaps := _snaps(joint, roles):
             joint = joint.given(*snaps[0])
-        singles = [first.given(*snap) for snap in _snaps(first, exponents)[:_SINGLE_SNAPS]]
+        singles = [first.given(*snap) for snap in _snaps(first, roles)[:_SINGLE_SNAPS]]
     yield from map(nodes_at, [joint, *singles] if len(joint.fixed) > 1 else singles)
 
 
-def _snaps(estimate: Estimate, exponents: list[bool]) -> list[tuple[int, float]]:
+def _snaps(estimate: Estimate, roles: list[Role]) -> list[tuple[int, float]]:
     """Parameters and values that they could take, the surest first."""
     found, from_zero = [], estimate.squared_deviations()
     for k, variance in enumerate(estimate.covariance.diagonal().tolist()):
         value = float(estimate.values[k])
         if 0 < variance < math.inf and math.isfinite(value):
-            target, saving = best_snap(value, math.sqrt(variance), exponents[k])
+            target, saving = best_snap(value, math.sqrt(variance), roles[k])
             found += [(saving, k, target), (_TERM_PRICE - from_zero[k] / 2, k, 0.0)]
     return [(k, target) for merit, k, target in sorted(found, reverse=True) if merit > 0]

@@ -24,14 +24,21 @@ class _Pilot(NamedTuple):
     squares: np.ndarray  # Its squared errors under the given weights.
 
 
+def first_finishers(even: Finisher) -> list[Finisher]:
+    """For a sample of the rows, under each weighting that a search begins with."""
+    if not even.scorer.loss.learns_noise:
+        return [even]
+    sample, grammar = sample_of(even.given), even.scorer.grammar
+    factors = [rows.precisions / sample.precisions for rows in first_weightings(sample)[1:]]
+    small = even if sample is even.given else Finisher(sample, grammar)
+    return [small, *(Finisher(sample, grammar, working=working) for working in factors)]
+
+
 def with_learned_noise(even: Finisher, formulas: Sequence[Formula]) -> Finisher:
     """`even` itself, unless a formula is much shorter under uneven or heavy-tailed noise."""
     if not even.scorer.loss.learns_noise:
         return even
-    sample, grammar = sample_of(even.given), even.scorer.grammar
-    small = even if sample is even.given else Finisher(sample, grammar)
-    *_, uneven = first_weightings(sample)
-    weighted = Finisher(sample, grammar, working=uneven.precisions / sample.precisions)
+    small, *_, weighted = first_finishers(even) * 2
     plain = [_pilot(small, formula, rounds=0) for formula in formulas]
     learned = [_pilot(weighted, formula, _ROUNDS) for formula in formulas]
     rival, best = (

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lingp.kernels.operators import COS, SIN
 from lingp.program.evaluator import Evaluator
 from lingp.scoring.prices import BEND_PRICES, doubt
 
@@ -27,21 +28,38 @@ class Caution:
 
     def price(self, nodes: np.ndarray, outputs: Sequence[int], share: float, cost: float) -> float:
         """In nats, for live nodes of this `cost` that leave this `share` unexplained."""
-        bends = float(BEND_PRICES[nodes["op"]].sum()) * doubt(share, self._rows)
-        risk = (
-            self._rows * min(share, 1.0) / 2 * math.log1p(_RISK * self._overshoot(nodes, outputs))
+        steps = np.flatnonzero(BEND_PRICES[nodes["op"]])
+        wanted = list(dict.fromkeys([*outputs, *nodes["a"][steps].tolist()]))
+        values = dict(
+            zip(
+                wanted,
+                Evaluator(nodes, wanted, len(self._points))(self._points, 2 * _PROBES),
+                strict=True,
+            )
         )
+        bends = 0.0
+        for op, operand in nodes[["op", "a"]][steps].tolist():
+            repeats = _repeats(values[operand][:_PROBES]) if op in (SIN, COS) else 0.0
+            bends += BEND_PRICES[op] * doubt(share, self._rows) / max(repeats, 1.0)
+        overshoot = _overshoot(np.array([values[output] for output in outputs]))
+        risk = self._rows * min(share, 1.0) / 2 * math.log1p(_RISK * overshoot)
         # A law may do what it likes beside its data, and a short formula may well be one.
         return bends + min(risk, cost)
 
-    def _overshoot(self, nodes: np.ndarray, outputs: Sequence[int]) -> float:
-        """The mean square by which predictions at the probes pass where a line could have gone."""
-        values = Evaluator(nodes, outputs, len(self._points))(self._points, 2 * _PROBES)
-        seen, probed = values[:, :_PROBES], values[:, _PROBES:]
-        low, high = seen.min(axis=1, keepdims=True), seen.max(axis=1, keepdims=True)
-        with np.errstate(all="ignore"):
-            outside = np.maximum(probed - high, low - probed) / (high - low + 1e-300) - _BEYOND
-        return float(np.mean(np.nan_to_num(outside, nan=_WILDEST).clip(0, _WILDEST) ** 2))
+
+def _repeats(angles: np.ndarray) -> float:
+    """How often the rows show a wave again. They cannot if they hardly sample each period."""
+    periods = float(np.ptp(angles)) / (2 * math.pi)
+    return min(periods, len(np.unique(angles)) / (2 * periods)) - 1 if periods > 1 else 0.0
+
+
+def _overshoot(values: np.ndarray) -> float:
+    """The mean square by which predictions at the probes pass where a line could have gone."""
+    seen, probed = values[:, :_PROBES], values[:, _PROBES:]
+    low, high = seen.min(axis=1, keepdims=True), seen.max(axis=1, keepdims=True)
+    with np.errstate(all="ignore"):
+        outside = np.maximum(probed - high, low - probed) / (high - low + 1e-300) - _BEYOND
+    return float(np.mean(np.fmin(outside, _WILDEST).clip(0) ** 2))
 
 
 def _beyond(X: np.ndarray, outer: np.ndarray, inner: np.ndarray) -> np.ndarray:

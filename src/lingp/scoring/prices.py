@@ -81,6 +81,11 @@ def structure_weight(share: float, rows: int) -> float:
     return 1 + doubt(share, rows) ** 2 / _PLENTY
 
 
-def rough_length(share: float, cost: float, rows: int) -> float:
-    """A search's estimate of a formula's length, from the constant's."""
-    return rows / 2 * math.log(max(share, EXACT)) + cost * structure_weight(share, rows)
+def rough_length(error: float, share: float, cost: float, constants: int, rows: int) -> float:
+    """A search's estimate of a formula's length, from the constant's.
+
+    `error` is the variance over the constant's, and `share` the mean loss likewise. A closer fit
+    needs more digits, so each constant takes back what one row gains.
+    """
+    spare_rows = max(rows - constants, 1)
+    return spare_rows / 2 * math.log(max(error, EXACT)) + cost * structure_weight(share, rows)

@@ -32,7 +32,7 @@ class Task(NamedTuple):
 class Finds(NamedTuple):
     own: list[Genome]
     main: list[Genome]
-    nearest: list[tuple[float, float]]  # The finds' errors and costs as models of y itself.
+    nearest: list[Genome]  # The finds as models of y itself, winners or not.
     work: int
     candidates: int
 
@@ -66,9 +66,7 @@ def run_chains(data: SearchData, task: Task) -> Finds:
         if improves(task.main, genome)
         and data.wins_race(workspace, genome, holder(task.main, genome.cost), random)
     ]
-    return Finds(
-        own, winners, [(g.error, g.cost) for g in main], workspace.work, workspace.candidates
-    )
+    return Finds(own, winners, main, workspace.work, workspace.candidates)
 
 
 def _run_chain(

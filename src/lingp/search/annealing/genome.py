@@ -16,6 +16,10 @@ class Genome(NamedTuple):
     error: float = np.inf  # Leave-one-out, as a share of the best constant's.
     cost: float = 0.0
 
+    @property
+    def constants(self) -> int:
+        return self.weights.size + int(np.count_nonzero(self.nodes["op"] == PARAMETER))
+
     def spelled_out(self) -> tuple[np.ndarray, list[int]]:
         """Nodes with the read-out as steps, and the outputs; its weights follow the own nodes."""
         first = len(self.nodes)

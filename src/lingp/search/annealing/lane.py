@@ -1,7 +1,6 @@
 """Rounds of chains over shared archives, under one weighting of the rows."""
 
 from collections.abc import Sequence
-from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -61,10 +60,9 @@ class Lane:
         patience = max(1, self.favourite.cost / STEP_PRICE - 10)
         return self.favourite.error <= EXACT and self.state.quiet_rounds >= patience
 
-    def length(self, error: float, cost: float) -> float:
-        """From the constant's. The rows' part follows the error, and the doubt the mean loss."""
-        weight = structure_weight(self.data.share(EMPTY._replace(error=error)), self.rows)
-        return rough_length(error, 0.0, self.rows) + weight * cost
+    def length(self, genome: Genome) -> float:
+        share = self.data.share(genome)
+        return rough_length(genome.error, share, genome.cost, genome.constants, self.rows)
 
     def after(self, tasks: Sequence[Task], finds: Sequence[Finds]) -> State:
         """The state once a round's tasks have reported."""
@@ -73,7 +71,7 @@ class Lane:
         archives[0] = merged(archives[0], (genome for found in finds for genome in found.main))
         for task, found in zip(tasks, finds, strict=True):
             archives[task.view] = merged(archives[task.view], found.own)
-            merits[task.view] = min([merits[task.view], *starmap(self.length, found.nearest)])
+            merits[task.view] = min([merits[task.view], *map(self.length, found.nearest)])
         return State(
             tuple(archives),
             tuple(merits),
@@ -144,4 +142,4 @@ class Lane:
         return [first + k if first + k < count else view for k, view in enumerate(drawn)]
 
     def _favourite(self, archive: Archive) -> Genome:
-        return min(archive, key=lambda genome: self.length(genome.error, genome.cost))
+        return min(archive, key=self.length)

@@ -64,7 +64,7 @@ def draw_plan(
         work=min(work_left, style.work * random.lognormal(0, 0.7)),
         fitted_share=random.uniform(0, style.most_fitted),
         most_cost=most_cost,
-        doubt=doubted,
+        doubt=doubted * random.random(),
     )
     return Plan(parent, rows, walk)
 

@@ -124,10 +124,7 @@ class Annealing:
 
     def finds(self) -> list[list[Find]]:
         return [
-            [
-                Find(lane.data.program(g), g.cost, lane.length(g.error, g.cost))
-                for g in lane.state.archives[0]
-            ]
+            [Find(lane.data.program(g), g.cost, lane.length(g)) for g in lane.state.archives[0]]
             for lane in self._lanes
         ]
 
@@ -147,7 +144,7 @@ class Annealing:
         lengths = []
         for lane in self._lanes:
             genome, data = lane.favourite, lane.data
-            length = lane.length(genome.error, genome.cost) / lane.rows + data.constant_length
+            length = lane.length(genome) / lane.rows + data.constant_length
             lengths.append(
                 length + misfit_allowance(genome.error, 1) * (lane is not self._lanes[0])
             )

@@ -157,8 +157,9 @@ class GeneticSearch:
         finds, front = [], self.front()
         for program, error in front:
             cost = program_cost(program.nodes, program.outputs, prices)
-            share = loss.as_variance(error) / (loss.as_variance(front[0][1]) or 1.0)
-            finds.append(Find(program, cost, rough_length(share, cost, rows)))
+            shares = (f(error) / (f(front[0][1]) or 1.0) for f in (loss.as_variance, float))
+            length = rough_length(next(shares), next(shares), cost, len(program.constants), rows)
+            finds.append(Find(program, cost, length))
         return [finds]
 
     def _new_run(self, run: int, best: dict[int, tuple[float, np.ndarray]]) -> Population:
