@@ -22,7 +22,7 @@ from lingp.search.protocol import Search
 from lingp.search.shapes import MOST_ROWS, single_shapes
 from lingp.workers import Workers
 
-_SHAPES_FINISHED = 4
+_SHAPES_FINISHED, _SCREENING_STEPS = 3, 6
 
 
 def finished_formulas(
@@ -98,7 +98,9 @@ def _best_shapes(finisher: Finisher, favourite: Program) -> list[Program]:
     rows = sample.take(slice(None, None, -(-sample.rows // MOST_ROWS)))
     x, weights = rows.X[rows.names.index(names[0])], scorer.loss.weights(rows)
     shapes = single_shapes(scorer.grammar, names[0], x, rows.Y[0], weights)
-    drafts = sorted((scorer.draft(*scorer.nodes_of(p), 25) for p in shapes), key=scorer.length)
+    drafts = sorted(
+        (scorer.draft(*scorer.nodes_of(p), _SCREENING_STEPS) for p in shapes), key=scorer.length
+    )
     return [scorer.program(draft.nodes, draft.outputs) for draft in drafts[:_SHAPES_FINISHED]]
 
 

@@ -66,12 +66,19 @@ def arrange(formulas: Sequence[Finished]) -> tuple[list[Finished], int]:
         chosen = min(own, key=lambda form: form.score)
     best_find = min((f for f in ordered if not f.form), key=lambda f: f.length, default=None)
     kept = [chosen, best_find if any(formula.form for formula in ordered) else None]
-    front, least, seen = [], math.inf, {chosen.program.steps}
+    front, least, seen = [], math.inf, {_skeleton(chosen)}
     for formula in ordered:
-        is_rival = abs(formula.length - chosen.length) < CLOSE and formula.program.steps not in seen
         is_kept = formula.form or any(formula is other for other in kept)
-        if is_kept or is_rival or formula.error < 0.9999 * least:
+        is_worthy = formula.error < 0.9999 * least or abs(formula.length - chosen.length) < CLOSE
+        if is_kept or (is_worthy and _skeleton(formula) not in seen):
             front.append(formula)
-            seen.add(formula.program.steps)
+            seen.add(_skeleton(formula))
         least = min(least, formula.error)
     return front, next(place for place, formula in enumerate(front) if formula is chosen)
+
+
+def _skeleton(formula: Finished) -> object:
+    """What two fits of one formula share."""
+    program, constants = formula.program, formula.formula.constants
+    fixed = [x for x, c in zip(program.constants, constants, strict=True) if not c.is_fitted]
+    return program.variables, program.steps, tuple(fixed)

@@ -13,7 +13,7 @@ from lingp.problem.rows import Problem
 from lingp.program.builder import Builder
 from lingp.program.program import Program
 from lingp.program.structure import live_nodes
-from lingp.refine.numbers import FITTED_PRICE, is_exact, simple_price, uses_in
+from lingp.refine.numbers import FITTED_PRICE, is_exact, numbers_price
 from lingp.scoring.caution import Caution
 from lingp.scoring.cost import EXACT
 from lingp.scoring.losses import Loss
@@ -25,7 +25,7 @@ class Draft(NamedTuple):
     nodes: np.ndarray
     outputs: list[int]
     fit: Quadratic
-    inflation: float  # The leave-one-out error over the training error.
+    inflation: float  # The leave-one-out error, over what it would be if all leverages were equal.
     structure: float  # In nats, with the simple numbers and the caution.
     constants: float  # In nats, for the fitted ones.
 
@@ -66,14 +66,14 @@ class Scorer:
         fit = fit_parameters(nodes, outputs, self.sample, self.loss, steps, ridge)
         if not (math.isfinite(fit.error) and np.isfinite(fit.curvature).all()):
             return Draft(nodes, outputs, fit._replace(error=math.inf), math.inf, 0.0, 0.0)
-        inflation = self._inflation(nodes, outputs, fit)
+        inflation = self._inflation(nodes, outputs, fit, ridge)
         structure = self.structure(nodes, outputs, self.share(fit.error))
         return Draft(nodes, outputs, fit, inflation, structure, self._constants(nodes, fit))
 
     def length(self, draft: Draft) -> float:
         """The one score: the rows given the formula, its structure and its constants, in nats.
 
-        Each row is predicted from the others, so a term that rests on one row gains nothing.
+        Rows of great leverage are predicted from the others, so a term for one row gains nothing.
         """
         variance = self.loss.as_variance(max(draft.fit.error, self.floor) * draft.inflation)
         rows = self.loss.observations(self.rows) / 2 * math.log(variance)
@@ -103,19 +103,25 @@ class Scorer:
     def _caution(self) -> Caution:
         return Caution(self.sample.X, self.rows)
 
-    def _inflation(self, nodes: np.ndarray, outputs: Sequence[int], fit: Quadratic) -> float:
+    def _inflation(
+        self, nodes: np.ndarray, outputs: Sequence[int], fit: Quadratic, ridge: np.ndarray | None
+    ) -> float:
         if len(fit.pull) > max(self.sample.rows - 2, 1) * len(outputs):
             return math.inf  # It could pass through any rows.
         rise = optimism(nodes, outputs, fit, self.sample, self.loss)
-        return 1 + rise / (fit.error + self.floor) * self.sample.rows / self.rows
+        inflation = 1 + rise / (fit.error + self.floor) * self.sample.rows / self.rows
+        # An even leverage costs a nat for each constant, which Occam's factor already counts.
+        free = len(fit.pull) - (0 if ridge is None else float(ridge @ fit.covariance().diagonal()))
+        variance = self.loss.as_variance(max(fit.error, self.floor) * inflation)
+        variance *= max(1 - free / self.loss.observations(self.rows), 1e-3) ** 2
+        return max(self.loss.from_variance(variance) / max(fit.error, self.floor), 1.0)
 
     def structure(self, nodes: np.ndarray, outputs: Sequence[int], share: float) -> float:
         parts = program_cost(nodes, outputs, self._prices_of_parts)
         parts += self._caution.price(
             nodes, outputs, share, program_cost(nodes, outputs, self.prices)
         )
-        uses = ((nodes[node], role) for node, role in uses_in(nodes, outputs))
-        numbers = sum(simple_price(x["value"], role) for x, role in uses if x["op"] == CONSTANT)
+        numbers = numbers_price(nodes, outputs)
         return parts * structure_weight(share, self.loss.observations(self.rows)) + numbers
 
     def _constants(self, nodes: np.ndarray, fit: Quadratic) -> float:

@@ -4,30 +4,43 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from enum import Enum
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from lingp.kernels.operators import ADD, POW, SUB, arity
+from lingp.kernels.operators import (
+    ADD,
+    CONSTANT,
+    DIV,
+    MUL,
+    NEG,
+    POW,
+    SUB,
+    VARIABLE,
+    arity,
+    is_number,
+)
+from lingp.scoring.prices import SUM_PRICE
 
 # Prior odds against a plain fraction.
 _PI_POWERS = {0: 1.0, 1: 0.02, -1: 0.05, 2: 0.003, -2: 0.003}
 _ROOTS = ((2, 1, 0), (1, 2, 0), (3, 1, 0), (1, 1, 1), (1, 1, -1), (2, 1, 1), (1, 2, -1), (2, 1, -1))
 _ROOT_PRIOR = 0.001
 # In nats. A fitted constant pays this for its sign and its order of magnitude, and then its digits.
-FITTED_PRICE = 1.5
+FITTED_PRICE = 0.8
 
 
 class Role(Enum):
     """A number's place in a formula, and the nats against its being simple there."""
 
+    NEUTRAL = -1.3  # A 1 that only fixes the scale, as in 1/x or 1 + exp(x).
     EXPONENT = 0.0
-    INNER = 2.3  # It may have a unit, and then it is seldom simple.
-    OFFSET = 4.6  # It has the target's unit.
+    INNER = 1.2  # It may have a unit, and then it is seldom simple.
+    OUTER = 3.5  # A term's factor, or the offset: it has the target's unit.
 
 
-_ONE_PRICE = 0.7  # As in 1/x or 1 + exp(x), where it only fixes the scale.
+_NO_FACTOR_PRICE = 2.0  # A term without a factor claims that it is exactly 1.
 
 
 class Simple(NamedTuple):
@@ -41,6 +54,7 @@ class Simple(NamedTuple):
     is_root: bool = False
 
 
+@lru_cache(maxsize=4096)
 def simple(value: float) -> Simple | None:
     """The simple number that this magnitude is, up to rounding."""
     return next(iter(_between(abs(value) * (1 - 1e-14), abs(value) * (1 + 1e-14))), None)
@@ -57,21 +71,43 @@ def nearly_simple(value: float) -> float:
 
 
 def uses_in(nodes: np.ndarray, outputs: Sequence[int]) -> list[tuple[int, Role]]:
-    """Each use of a node by a live step, and the role that a number has there."""
-    uses, summed = [], set(outputs)
-    for index, (op, a, b) in reversed(list(enumerate(nodes[["op", "a", "b"]].tolist()))):
-        role = Role.OFFSET if index in summed and op in (ADD, SUB) else Role.INNER
-        summed |= {a, b} if role is Role.OFFSET else set()
-        uses += [(a, role), (b, Role.EXPONENT if op == POW else role)][: arity(op)]
+    """Each use of a node, and the role that a number has there."""
+    table = nodes[["op", "a", "b", "value"]].tolist()
+    uses, summed, factors = [(k, Role.OUTER) for k in outputs], set(outputs), set(outputs)
+    for index, (op, a, b, _) in reversed(list(enumerate(table))):
+        is_sum = index in summed and op in (ADD, SUB)
+        is_outer = is_sum or (index in factors and op in (MUL, DIV, NEG))
+        summed |= {a, b} if is_sum else set()
+        factors |= {a, b} if is_outer else set()
+        for operand, other in ((a, b), (b, a))[: arity(op)]:
+            role = (
+                Role.EXPONENT
+                if (op, operand) == (POW, b)
+                else Role.OUTER
+                if is_outer
+                else Role.INNER
+            )
+            is_scale = op == DIV or (not is_outer and table[other][0] != VARIABLE)
+            uses.append(
+                (operand, Role.NEUTRAL if abs(table[operand][3]) == 1 and is_scale else role)
+            )
     return uses
 
 
+def numbers_price(nodes: np.ndarray, outputs: Sequence[int]) -> float:
+    """The nats that a formula's fixed numbers take to write down."""
+    uses = [(nodes[node], role) for node, role in uses_in(nodes, outputs)]
+    written = sum(simple_price(x["value"], role) for x, role in uses if x["op"] == CONSTANT)
+    outer = [x for x, role in uses if role is Role.OUTER]
+    sums = [x for x in outer if x["op"] in (ADD, SUB)]
+    bare_terms = len(outputs) + len(sums) - sum(is_number(x["op"]) for x in outer)
+    offsets = sum(is_number(nodes["op"][[x["a"], x["b"]]]).any() for x in sums)
+    return written + _NO_FACTOR_PRICE * max(bare_terms, 0) + SUM_PRICE * offsets
+
+
 def simple_price(value: float, role: Role) -> float:
-    """The nats that a fixed number takes to write down."""
-    if not value or (abs(value) == 1 and role is not Role.OFFSET):
-        return _ONE_PRICE
     number = simple(value)
-    return -math.log(number.prior if number else _ROOT_PRIOR) + role.value
+    return -math.log(number.prior if number else _ROOT_PRIOR) + role.value if value else 0.0
 
 
 def best_snap(value: float, deviation: float, role: Role) -> tuple[float, float]:
@@ -85,7 +121,7 @@ def best_snap(value: float, deviation: float, role: Role) -> tuple[float, float]
     for number in (
         _between(size - 4 * deviation, size + 4 * deviation) if deviation < size / 2 else ()
     ):
-        fitted = math.log(size / deviation) + FITTED_PRICE + 1  # 1 for predicting left-out rows.
+        fitted = math.log(size / deviation) + FITTED_PRICE
         misfit = 0.5 * ((size - number.value) / deviation) ** 2
         if (saving := fitted - misfit - simple_price(number.value, role)) > most:
             best, most = math.copysign(number.value, value), saving

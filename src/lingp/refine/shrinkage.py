@@ -69,8 +69,7 @@ def _with_evidence(scorer: Scorer, draft: Draft, strength: float) -> Draft:
     kept = np.linalg.eigvalsh(np.nan_to_num(narrowing)).clip(1e-30, 1)
     values = draft.nodes["value"][parameters_of(draft.nodes)]
     prior = float(ridge @ values**2) / scorer.variance(draft.fit) / 2
-    # Predicting left-out rows has already cost about a nat for each effective constant.
-    constants = prior - float(np.sum(np.log(kept) / 2 + 1 - kept))
+    constants = prior - float(np.log(kept).sum()) / 2
     return draft._replace(
         structure=_LINEAR_PRICE, constants=constants + PARAMETER_PRICE * len(draft.outputs)
     )

@@ -60,9 +60,8 @@ def _without_signs(draft: Draft) -> Iterator[np.ndarray]:
 def _with_numbers_freed(scorer: Scorer, draft: Draft) -> Iterator[np.ndarray]:
     """The nodes refitted with their simple numbers free. A search holds on to those too fondly."""
     nodes = draft.nodes.copy()
-    is_fixed = (nodes["op"] == CONSTANT) & (np.abs(nodes["value"]) != 1)
-    for node, role in uses_in(nodes, draft.outputs):
-        is_fixed[node] |= role is Role.OFFSET and nodes["op"][node] == CONSTANT
+    is_fixed = nodes["op"] == CONSTANT
+    is_fixed[[node for node, role in uses_in(nodes, draft.outputs) if role is Role.NEUTRAL]] = False
     if is_fixed.any() and scorer.floor < draft.fit.error < math.inf:
         nodes["op"][is_fixed] = PARAMETER
         fit_parameters(nodes, draft.outputs, scorer.sample, scorer.loss, 1)

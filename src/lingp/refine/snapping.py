@@ -20,7 +20,7 @@ def snapped_variants(scorer: Scorer, draft: Draft) -> Iterator[np.ndarray]:
     """The nodes with all plausible snaps, each given those before; then with single ones."""
     parameters = parameters_of(draft.nodes)
     role_of = dict(uses_in(draft.nodes, draft.outputs))
-    roles = [role_of.get(node, Role.OFFSET) for node in parameters.tolist()]
+    roles = [role_of[node] for node in parameters.tolist()]
 
     def nodes_at(estimate: Estimate) -> np.ndarray:
         nodes = draft.nodes.copy()

@@ -7,12 +7,13 @@ import numpy as np
 
 from lingp.kernels.operators import COS, SIN
 from lingp.program.evaluator import Evaluator
+from lingp.scoring.cost import periods_price
 from lingp.scoring.prices import BEND_PRICES, doubt
 
 _PROBES = 512
 _BEYOND = 0.5  # How far a probe goes on from a row, as a share of its distance from another.
 _WILDEST = 10.0  # In ranges of the predictions. An undefined value counts as this far out.
-_RISK = 10.0  # Set on real tables with their extreme rows held out.
+_RISK, _LEAST_RISK = 10.0, 1.5  # Set on real tables with their extreme rows held out.
 
 
 class Caution:
@@ -39,18 +40,20 @@ class Caution:
         )
         bends = 0.0
         for op, operand in nodes[["op", "a"]][steps].tolist():
-            repeats = _repeats(values[operand][:_PROBES]) if op in (SIN, COS) else 0.0
-            bends += BEND_PRICES[op] * doubt(share, self._rows) / max(repeats, 1.0)
+            price = BEND_PRICES[op] * math.hypot(1, doubt(share, self._rows))
+            bends += _wave_price(values[operand][:_PROBES], price) if op in (SIN, COS) else price
         overshoot = _overshoot(np.array([values[output] for output in outputs]))
-        risk = self._rows * min(share, 1.0) / 2 * math.log1p(_RISK * overshoot)
+        risk = (_LEAST_RISK + self._rows * min(share, 1.0) / 2) * math.log1p(_RISK * overshoot)
         # A law may do what it likes beside its data, and a short formula may well be one.
         return bends + min(risk, cost)
 
 
-def _repeats(angles: np.ndarray) -> float:
-    """How often the rows show a wave again. They cannot if they hardly sample each period."""
-    periods = float(np.ptp(angles)) / (2 * math.pi)
-    return min(periods, len(np.unique(angles)) / (2 * periods)) - 1 if periods > 1 else 0.0
+def _wave_price(angles: np.ndarray, bend_price: float) -> float:
+    """A wave that the rows show again and again is no spare bend. They must sample each period."""
+    span = float(np.ptp(angles))
+    periods = max(span / (2 * math.pi), 1.0)
+    repeats = min(periods, len(np.unique(angles)) / (2 * periods)) - 1
+    return bend_price / max(repeats, 1.0) + periods_price(span)
 
 
 def _overshoot(values: np.ndarray) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lingp.kernels.operators import OPCODES, OPERATORS
+from lingp.kernels.operators import OPCODES, OPERATORS, VARIABLE
 from lingp.scoring.cost import (
     ALGEBRAIC,
     EXACT,
@@ -30,11 +30,12 @@ _FUNCTIONS = (
 _NESTING = 3.0  # For a function inside a function.
 # A curve fitter's shapes are about as likely as each other, and the last step of one is cheap.
 _SHAPES = {
-    LINE: {"**": 2.0, "square": 2.0, "exp": 2.0, "log": 2.5, "sqrt": 3.0, "sin": 3.5, "cos": 3.5},
-    PARABOLA: {"exp": 1.0, "/": 1.0},
-    GROWTH: {"/": 1.0},
+    LINE: {"**": 0.7, "exp": 0.7, "square": 1.2, "log": 1.5, "sqrt": 2.0, "sin": 2.5, "cos": 2.5},
+    PARABOLA: {"exp": 1.5, "/": 1.5},
+    GROWTH: {"/": 0.0},
 }
-_LEAF = 0.7  # About half of a formula's parts are leaves.
+_SATURATION = 0.7
+_LEAF = 1.5  # A bare input is one shape among several.
 _REUSE = 1.7
 # What a search takes numbers to cost. A finished formula pays by their values and precision.
 SIMPLE_PRICE, PARAMETER_PRICE = 1.7, 4.0
@@ -47,10 +48,13 @@ BEND_PRICES = np.zeros(OPCODES)
 BEND_PRICES[[OPERATORS[name].code for name in _BENDS]] = _BEND_PRICE
 
 
+SUM_PRICE = math.log(_ALL_COUNTS / _COUNTS["+"])
+
+
 def price_list(columns: int) -> np.void:
     prices = np.zeros(1, PRICES)[0]
     prices["leaves"] = _LEAF + math.log(max(columns, 1)), SIMPLE_PRICE, PARAMETER_PRICE
-    prices["reuse"] = _REUSE
+    prices["reuse"], prices["saturation"] = _REUSE, _SATURATION - prices["leaves"][VARIABLE]
     steps, kinds = prices["steps"], prices["kinds"]
     for name, operator in OPERATORS.items():
         steps[:, operator.code] = math.log(_ALL_COUNTS / _COUNTS.get(name, _RARE_COUNT))

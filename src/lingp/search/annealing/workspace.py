@@ -96,14 +96,19 @@ class Workspace:
         return [_genome(self._best[k]) for k in np.flatnonzero(better)]
 
     def settle(self, sample: Sample, genome: Genome, penalty: float) -> Genome | None:
-        """The genome with its constants and read-out fitted, or None where it is undefined."""
+        """The genome with its constants and read-out fitted, or None where it is undefined.
+
+        Its cost is that of its structure alone.
+        """
         if not self._run(sample, genome, Walk(penalty)):
             return None
         fit = self._fits[0]
         weights = sample.spread * fit["weights"][: fit["term_count"] + 1, : len(sample.centre)]
         weights[0] += sample.centre
         place = min(int(fit["cost"] / STEP_PRICE), _MOST_STEPS - 1)
-        return _genome(self._best[place])._replace(weights=weights)
+        return _genome(self._best[place])._replace(
+            weights=weights, cost=float(fit["cost"] - fit["surcharge"])
+        )
 
     def _run(self, sample: Sample, start: Genome, walk: Walk) -> bool:
         if len(start.nodes) > MAX_NODES or len(start.terms) > MAX_TERMS:

@@ -5,13 +5,12 @@ import math
 from lingp.kernels.jit import helper
 from lingp.kernels.operators import DIV, POW, SIN, TAN, VARIABLE
 from lingp.kernels.tape import Record, values_of
+from lingp.scoring.cost import periods_price
 from lingp.search.annealing.kernels.grow import extremes_of
 
 # Shares of the target's variance that a program may leave unexplained, for a pole among the rows
 # to be real: any pole, and one where an input itself is 0.
 _ANY_POLE, _POLE_AT_ZERO = 1e-6, 0.3
-# A chain tries a frequency for each period and each phase, and for each part of the angle.
-_PERIODS_PRICE = 5.0
 
 
 @helper
@@ -25,7 +24,7 @@ def surcharge_of(fit: Record, rows: int) -> float:
         is_reciprocal = node.op == POW and nodes[node.b].value < 0.0
         if SIN <= node.op <= TAN:
             low, high = extremes_of(values_of(tape, nodes, node.a), rows)
-            total += _PERIODS_PRICE * math.log(max((high - low) / (3 * math.pi), 1.0))
+            total += periods_price(high - low)
         elif node.op == DIV or is_reciprocal:
             divisor = node.a if is_reciprocal else node.b
             values, positives = values_of(tape, nodes, divisor), 0
