@@ -1,36 +1,49 @@
-"""A longer formula is chosen only for a lead that more than a row or two bear out."""
+"""What the one score prefers, among formulas that are handed to it."""
 
 import numpy as np
 import pytest
 
 from lingp import Program
-from lingp.fitting.selection import arrange, with_close_calls_tied
+from lingp.capacity import vapnik_factor
+from lingp.fitting.selection import arrange
 from lingp.problem.grammar import Grammar
 from lingp.problem.rows import Problem
-from lingp.refine.finished import Finished
 from lingp.refine.finishing import Finisher
 
-x = np.linspace(0, 1, 100)
+x = np.linspace(0.01, 1, 100)
 NOISE = np.random.default_rng(0).normal(size=100)
-SPIKE, BEND = "x + 10*x**400", "x + 3*sin(7*x)"
 
 
-@pytest.mark.parametrize(
-    ("longer", "noise", "selection", "chosen"),
-    [
-        (SPIKE, 1, "srm", "x"),
-        (SPIKE, 1, "erm", SPIKE),
-        (SPIKE, 0.01, "srm", SPIKE),
-        (BEND, 3, "srm", BEND),
-    ],
-)
-def test_a_lead_from_one_row_counts_only_if_the_fit_is_far_better(longer, noise, selection, chosen):
-    y = Program.parse(longer).evaluate({"x": x}) + noise * NOISE
-    scorer = Finisher(Problem(("x",), x[None], y[None]), Grammar(), selection).scorer
-    formulas = []
-    for program in map(Program.parse, ["x", longer]):
-        error = np.mean((program.evaluate({"x": x}) - y) ** 2)
-        formulas.append(Finished(program, error, error, (), expected=error))
-    assert formulas[1].score < 0.8 * formulas[0].score
-    front, place = arrange(with_close_calls_tied(scorer, formulas))
-    assert front[place].program == Program.parse(chosen)
+def finished(texts, y, selection="mdl"):
+    finisher = Finisher(Problem(("x",), x[None], y[None]), Grammar(), selection)
+    drafts = (finisher.scorer.draft(*finisher.scorer.nodes_of(Program.parse(t)), 20) for t in texts)
+    return list(map(finisher.finished, drafts))
+
+
+def choice(*arguments):
+    formulas = finished(*arguments)
+    front, place = arrange(formulas)
+    return formulas.index(front[place])
+
+
+def test_a_term_that_rests_on_one_row_gains_nothing():
+    texts, y = ["1.01*x", "1.01*x + 0.81*x**400.1"], x + 0.1 * NOISE + (x == 1)
+    assert choice(texts, y) == 0
+    assert choice(texts, y, "erm") == 1
+
+
+@pytest.mark.parametrize(("size", "chosen"), [(0.0, 0), (0.02, 0), (0.3, 1)])
+def test_a_term_is_kept_only_if_the_rows_show_it(size, chosen):
+    y = 3.7 * x + size * np.sin(25 * x) + 0.1 * NOISE
+    assert choice(["3.71*x", "3.71*x + 0.11*sin(25.01*x)"], y) == chosen
+
+
+def test_srm_is_vapniks_factor_at_the_count_of_constants_and_non_scalar_steps():
+    (formula,) = finished(["3.71*exp(1.01*x)"], np.exp(x) + 0.1 * NOISE, "srm")
+    assert formula.score == pytest.approx(formula.error * vapnik_factor(3, 100))
+
+
+def test_a_close_rival_stays_on_the_front_once():
+    texts = ["1.01*x**1.01", "1.01*x/(x + 31.1)", "1.02*x**1.02"]
+    front, _ = arrange(finished(texts, x**0.9 + 0.1 * NOISE))
+    assert [formula.program.size for formula in front] == [5, 7]

@@ -17,7 +17,7 @@ from lingp.problem.rows import Problem
 from lingp.program.builder import Builder
 from lingp.refine.algebra import Algebra
 from lingp.refine.finishing import Finisher
-from lingp.refine.numbers import best_snap, is_exact
+from lingp.refine.numbers import Role, best_snap, is_exact
 from lingp.refine.spelling import Speller
 
 NAMES = ("x", "y", "s", "n")  # Two are positive, one has both signs and one is negative.
@@ -94,7 +94,7 @@ def test_redundant_parts_go(text, tidy):
 
 @pytest.mark.parametrize("value", [1, -2, 0.5, 2 / 3, math.pi, -1 / (2 * math.pi), 4 * math.pi / 3])
 def test_a_sharp_estimate_snaps_to_its_simple_number(value):
-    snapped, odds = best_snap(value * (1 + 1e-6), 1e-6 * abs(value))
+    snapped, odds = best_snap(value * (1 + 1e-6), 1e-6 * abs(value), Role.INNER)
     assert snapped == pytest.approx(value, rel=1e-15)
     assert odds > 0
     assert is_exact(snapped)
@@ -103,12 +103,12 @@ def test_a_sharp_estimate_snaps_to_its_simple_number(value):
 
 @pytest.mark.parametrize(("value", "deviation"), [(5.03, 1e-4), (9.81, 1e-6), (1.0, 0.9), (0, 0)])
 def test_a_distant_or_vague_estimate_does_not_snap(value, deviation):
-    assert best_snap(value, deviation)[1] < 0
+    assert best_snap(value, deviation, Role.INNER)[1] < 0
 
 
 def finish(text, truth, noise=0.0, **options):
     y = Program.parse(truth).evaluate(COLUMNS) + noise * NOISE
-    finisher = Finisher(Problem(NAMES, X, y[None]), Grammar.from_options(**options), "srm")
+    finisher = Finisher(Problem(NAMES, X, y[None]), Grammar.from_options(**options))
     return finisher.finish(Program.parse(text)), y
 
 
@@ -127,7 +127,7 @@ def test_finishing_refits_prunes_and_snaps(text, truth):
 
 def test_a_noisy_constant_keeps_the_digits_that_matter_and_a_true_standard_error():
     formula, y = finish("1.13*x", "7.3218765*x", noise=0.1)
-    (slope,), (deviation,) = formula.program.constants, formula.standard_errors
+    (slope,), deviation = formula.program.constants, formula.formula.constants[0].error
     assert deviation == pytest.approx(math.sqrt(formula.error * 200 / 199 / (X[0] @ X[0])))
     assert abs(slope - X[0] @ y / (X[0] @ X[0])) < deviation / 3
     assert len(repr(slope)) <= 6

@@ -99,5 +99,5 @@ def test_how_wild_a_wild_row_is_does_not_matter_to_the_robust_loss():
 def test_impossible_losses_are_refused():
     with pytest.raises(LingpError, match="0 in some rows"):
         pose("relative", INDICATORS[:1])
-    with pytest.raises(LingpError, match="one of squared.*not 'huber'"):
+    with pytest.raises(LingpError, match="one of auto, squared.*not 'huber'"):
         pose("huber", Y)

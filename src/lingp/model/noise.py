@@ -33,7 +33,7 @@ class Noise:
         return self.scale * self.shape(predictions) / math.sqrt(1 - 2 / self.tails)
 
     def __str__(self) -> str:
-        size = self.scale / math.sqrt(1 - 2 / self.tails)
+        size = self.scale  # Of a typical row, which under heavy tails is less than the spread.
         if not self.power:
             words = f"about {size:.2g}, whatever the prediction"
         elif self.power == 1:

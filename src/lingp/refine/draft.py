@@ -13,7 +13,7 @@ from lingp.problem.rows import Problem
 from lingp.program.builder import Builder
 from lingp.program.program import Program
 from lingp.program.structure import live_nodes
-from lingp.refine.numbers import FITTED_PRICE, is_exact, numbers_price
+from lingp.refine.numbers import FITTED_PRICE, digits_of, is_exact, numbers_price
 from lingp.scoring.caution import Caution
 from lingp.scoring.cost import EXACT
 from lingp.scoring.losses import Loss
@@ -127,6 +127,8 @@ class Scorer:
     def _constants(self, nodes: np.ndarray, fit: Quadratic) -> float:
         """Occam's factor: a constant pays for the digits to which the rows pin it down."""
         sizes = np.abs(nodes["value"][parameters_of(nodes)])
+        if fit.error <= self.floor:  # Those of an exact fit may end early, as 0.55 does.
+            return sum(FITTED_PRICE + math.log(10) * digits_of(size) for size in sizes.tolist())
         with np.errstate(all="ignore"):
             precisions = np.nan_to_num(sizes * fit.curvature * sizes[:, None] / self.variance(fit))
         digits = np.log1p(np.linalg.eigvalsh(precisions.clip(-1e100, 1e100)).clip(0)) / 2

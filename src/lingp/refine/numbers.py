@@ -64,6 +64,11 @@ def is_exact(value: float) -> bool:
     return value == 0 or simple(value) is not None
 
 
+def digits_of(value: float) -> int:
+    """The significant digits, as far as an exact fit shows them."""
+    return len(f"{abs(value):.8e}".split("e")[0].replace(".", "").rstrip("0"))
+
+
 def nearly_simple(value: float) -> float:
     """The simple number that this is to the precision of an exact fit, or else the value itself."""
     near = _between(abs(value) * (1 - 1e-9), abs(value) * (1 + 1e-9))

@@ -71,10 +71,13 @@ def _with_numbers_freed(scorer: Scorer, draft: Draft) -> Iterator[np.ndarray]:
 def _rewritten(scorer: Scorer, nodes: np.ndarray, outputs: Sequence[int]) -> Draft:
     """The cheapest normal form, fitted; or the nodes as they are where none will do."""
     forms = list(_forms(scorer, nodes, outputs, fractions=False, expansions=(False, True)))
-    for form in sorted(forms, key=lambda form: program_cost(form[0], form[1], scorer.prices))[:1]:
-        draft = scorer.draft(*form, _STEPS)
-        if math.isfinite(draft.fit.error):
-            return draft
+    forms.sort(key=lambda form: program_cost(form[0], form[1], scorer.prices))
+    drafts = (scorer.draft(*form, _STEPS) for form in forms)
+    if (draft := next(drafts, None)) and math.isfinite(draft.fit.error):
+        # Only in an exact fit do spellings differ in their digits.
+        return (
+            min([draft, *drafts], key=scorer.length) if draft.fit.error <= scorer.floor else draft
+        )
     return scorer.draft(nodes, outputs, _STEPS)
 
 

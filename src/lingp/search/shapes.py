@@ -25,24 +25,18 @@ class _Guesses(NamedTuple):
     exponent: np.ndarray
 
 
-class Shape(NamedTuple):
-    """A formula in the input x and the constants a and b, and those constants from guesses."""
-
-    text: str
-    start: Callable[[_Guesses], tuple[np.ndarray, ...]] | None
-
-
-_SHAPES = (
-    Shape("x**a", lambda g: (g.exponent,)),
-    Shape("exp(x*a)", lambda g: (1 / g.length,)),
-    Shape("1 - exp(x*a)", lambda g: (1 / g.length,)),
-    Shape("x/(x + a)", lambda g: (np.abs(g.length),)),
-    Shape("1/(exp((x + b)*a) + 1)", lambda g: (np.sign(g.length) / g.width, -g.place)),
-    Shape("1/((x*b)**a + 1)", lambda g: (g.exponent, 1 / g.place)),
-    Shape("exp(square(x + b)*a)", lambda g: (-(g.width**-2), -g.place)),
-    Shape("1/(square(x + b) + a)", lambda g: (g.width**2, -g.place)),
-    Shape("sin(x*a + b)", None),  # Its frequency is too sharp to guess.
-)
+# Formulas in the input x, and their constants a and b from guesses.
+_SHAPES: dict[str, Callable[[_Guesses], tuple[np.ndarray, ...]] | None] = {
+    "x**a": lambda g: (g.exponent,),
+    "exp(x*a)": lambda g: (1 / g.length,),
+    "1 - exp(x*a)": lambda g: (1 / g.length,),
+    "x/(x + a)": lambda g: (np.abs(g.length),),
+    "1/(exp((x + b)*a) + 1)": lambda g: (np.sign(g.length) / g.width, -g.place),
+    "1/((x*b)**a + 1)": lambda g: (g.exponent, 1 / g.place),
+    "exp(square(x + b)*a)": lambda g: (-(g.width**-2), -g.place),
+    "1/(square(x + b) + a)": lambda g: (g.width**2, -g.place),
+    "sin(x*a + b)": None,  # Its frequency is too sharp to guess.
+}
 
 
 class Curve(NamedTuple):
@@ -61,16 +55,16 @@ class Curve(NamedTuple):
         return builder.include(self.program, arguments)[0]
 
 
-def shapes_in(grammar: Grammar) -> list[Shape]:
+def shapes_in(grammar: Grammar) -> list[str]:
     allowed = set(grammar.operators)
-    programs = ((shape, _program(shape.text)) for shape in _SHAPES)
+    programs = ((shape, _program(shape)) for shape in _SHAPES)
     return [
         s for s, p in programs if {op for op, _ in p.steps} <= allowed and grammar.nests_well(p)
     ]
 
 
 def best_curve(
-    shape: Shape,
+    shape: str,
     x: np.ndarray,
     terms: np.ndarray,
     y: np.ndarray,
@@ -78,13 +72,13 @@ def best_curve(
     random: np.random.Generator,
 ) -> Curve | None:
     """The guess that explains most of what the (count, rows) `terms` leave of y."""
-    program, roots = _program(shape.text), np.sqrt(weights)
+    program, roots = _program(shape), np.sqrt(weights)
     if not (np.ptp(x) > 0 and np.isfinite(terms).all()):
         return None
     basis = np.linalg.qr((terms * roots).T)[0]
     residual = y * roots - basis @ (y * roots @ basis)
     with np.errstate(all="ignore"):
-        start = shape.start
+        start = _SHAPES[shape]
         constants = start(_guesses(x, residual, random)) if start else _waves(x, residual * roots)
         named = dict(zip("ab", constants, strict=False))
         curves = program.evaluate({"x": x, **{k: v[:, None] for k, v in named.items()}}, 1) * roots

@@ -25,7 +25,7 @@ CLASSES = np.eye(3)[:, np.digitize(y + RANDOM.normal(size=150), [6, 7.5])]
 
 def search(problem, grammar=None, starts=(), rounds=3, **settings):
     method = AnnealSettings(chain_work=0.3, **settings)
-    running = method.start(problem, grammar or Grammar(), "srm", 0, starts)
+    running = method.start(problem, grammar or Grammar(), "mdl", 0, starts)
     with Workers(running.shared, 1) as workers:
         for _ in range(rounds):
             running.run_round(workers)
@@ -58,7 +58,7 @@ def left_out_error(problem, genome):
 )
 def test_archived_errors_are_those_of_leaving_rows_out(problem):
     running, loss = search(problem), loss_of(problem)
-    front, archive = running.front(), running.state.archives[0]
+    front, archive = running.front(), running.lanes[0].state.archives[0]
     assert len(front) > 3
     assert front[-1][1] < 0.2 * front[0][1]
     assert np.all(np.diff([genome.cost for genome in archive]) > 0)
@@ -119,7 +119,7 @@ def test_an_exact_fit_ends_the_search_and_a_noisy_one_does_not():
 
 def test_a_race_on_fresh_rows_goes_to_the_better_program_if_it_is_defined():
     x = np.random.default_rng(0).uniform(-1, 30, 3000)
-    data = search(Problem(("x",), x[None], x[None]), rounds=0, judged_rows=100).shared
+    data = search(Problem(("x",), x[None], x[None]), rounds=0, judged_rows=100).shared[0]
     workspace, random = Workspace.of_this_thread(), np.random.default_rng(0)
 
     def genome(text):

@@ -15,7 +15,6 @@ from lingp.scoring.newton import fit_parameters
 from lingp.search.annealing.genome import Genome
 from lingp.search.annealing.views import View
 from lingp.search.annealing.workspace import Sample, Workspace, sample_of
-from lingp.search.shapes import Shape
 
 _FIRST_HEAT = 512  # Rows in a race's first heat; each later one doubles the total.
 _CAUTION_WORK = 1_500_000
@@ -31,7 +30,7 @@ class SearchData:
     loss: Loss
     rules: np.ndarray
     views: tuple[View, ...]
-    shapes: tuple[Shape, ...]
+    shapes: tuple[str, ...]
     caution: Caution
 
     @cached_property

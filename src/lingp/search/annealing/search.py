@@ -83,15 +83,15 @@ class Annealing:
         self.shared = tuple(_data(rows, grammar, settings.judged_rows, seed) for rows in weighted)
         pace = settings.chains, settings.chain_work
         rows = loss.observations(problem.rows)
-        self._lanes = [Lane(data, rows, *pace, seed, starts) for data in self.shared]
+        self.lanes = [Lane(data, rows, *pace, seed, starts) for data in self.shared]
 
     @property
     def effort(self) -> float:
-        return sum(lane.state.work for lane in self._lanes) / _WORK_PER_EFFORT
+        return sum(lane.state.work for lane in self.lanes) / _WORK_PER_EFFORT
 
     @property
     def candidates(self) -> int:
-        return sum(lane.state.candidates for lane in self._lanes)
+        return sum(lane.state.candidates for lane in self.lanes)
 
     @property
     def typical_size(self) -> int:
@@ -105,16 +105,16 @@ class Annealing:
     def run_round(self, workers: Workers) -> None:
         lags = self._lags()
         shares = np.maximum(np.exp(-lags / _LAG), _LEAST_SHARE)
-        number = int(np.argmin([lane.state.work for lane in self._lanes] / shares))
-        lane, old = self._lanes[number], [lane.state for lane in self._lanes]
+        number = int(np.argmin([lane.state.work for lane in self.lanes] / shares))
+        lane, old = self.lanes[number], [lane.state for lane in self.lanes]
         tasks, favourite = lane.tasks(), lane.favourite
         try:
             lane.state = lane.after(tasks, workers.map(partial(_run_chains, number), tasks))
-            for other in self._lanes:
+            for other in self.lanes:
                 if other is not lane and lane.favourite is not favourite:
                     other.state = other.adopting([lane.favourite])
         except KeyboardInterrupt:
-            for lane, state in zip(self._lanes, old, strict=True):
+            for lane, state in zip(self.lanes, old, strict=True):
                 lane.state = state
             raise
 
@@ -125,29 +125,27 @@ class Annealing:
     def finds(self) -> list[list[Find]]:
         return [
             [Find(lane.data.program(g), g.cost, lane.length(g)) for g in lane.state.archives[0]]
-            for lane in self._lanes
+            for lane in self.lanes
         ]
 
     def snapshot(self) -> Any:
-        return [snapshot_of(lane.state) for lane in self._lanes]
+        return [snapshot_of(lane.state) for lane in self.lanes]
 
     def restore(self, snapshot: Any) -> None:
-        for lane, saved in zip(self._lanes, snapshot, strict=True):
+        for lane, saved in zip(self.lanes, snapshot, strict=True):
             lane.state = restored(saved, lane.state, lane.data.common)
 
     @property
     def _leader(self) -> Lane:
-        return self._lanes[int(self._lags().argmin())]
+        return self.lanes[int(self._lags().argmin())]
 
     def _lags(self) -> np.ndarray:
         """How far each lane's favourite is behind the best, in nats per row."""
         lengths = []
-        for lane in self._lanes:
+        for lane in self.lanes:
             genome, data = lane.favourite, lane.data
             length = lane.length(genome) / lane.rows + data.constant_length
-            lengths.append(
-                length + misfit_allowance(genome.error, 1) * (lane is not self._lanes[0])
-            )
+            lengths.append(length + misfit_allowance(genome.error, 1) * (lane is not self.lanes[0]))
         return np.array(lengths) - min(lengths)
 
 

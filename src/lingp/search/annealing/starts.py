@@ -20,7 +20,7 @@ from lingp.problem.rows import Problem
 from lingp.program.builder import Builder
 from lingp.program.evaluator import Evaluator
 from lingp.search.annealing.genome import Genome
-from lingp.search.shapes import MOST_ROWS, Shape, best_curve
+from lingp.search.shapes import MOST_ROWS, best_curve
 
 _LARGEST_SIMPLE = 4  # Halves and whole numbers up to this are taken as exact.
 
@@ -49,7 +49,7 @@ def taken_apart(whole: Genome) -> Genome:
 
 def with_shape(
     genome: Genome,
-    shapes: Sequence[Shape],
+    shapes: Sequence[str],
     problem: Problem,
     targets: np.ndarray,
     weights: np.ndarray,
