@@ -15,6 +15,7 @@ RECORDED = (
     "safety",
     "classes",
     "forms",
+    "features",
 )
 STAND_ALONE = (
     "scaling",

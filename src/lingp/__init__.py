@@ -6,6 +6,7 @@ lazy import lingp.pac as pac
 lazy from lingp.errors import DoubtfulFit, LingpError
 lazy from lingp.estimators.classifier import SymbolicClassifier
 lazy from lingp.estimators.regressor import SymbolicRegressor
+lazy from lingp.estimators.transformer import SymbolicTransformer
 lazy from lingp.forms.form import Form
 lazy from lingp.model.model import Model, load
 lazy from lingp.program.program import Program
@@ -23,6 +24,7 @@ __all__ = [
     "Program",
     "SymbolicClassifier",
     "SymbolicRegressor",
+    "SymbolicTransformer",
     "capacity",
     "load",
     "pac",
