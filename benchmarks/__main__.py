@@ -28,6 +28,7 @@ STAND_ALONE = (
     "interfaces",
     "long_runs",
     "cluster",
+    "certificates",
 )
 
 
