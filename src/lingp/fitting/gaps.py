@@ -10,8 +10,7 @@ from lingp.fitting.pipeline import find_formulas
 from lingp.fitting.settings import Settings
 
 _ENOUGH = 0.9  # Keeping this share of the rows widens a standard error by only 5%.
-# Whatever the budget, so that a resumed fit comes to the same inputs. It finds four among 22.
-_PILOT_EFFORT = 0.1
+_PILOT_EFFORT = 0.05  # It finds four inputs among 60, with 15% of 400 rows' cells empty.
 _PILOTS = 2
 
 
@@ -28,9 +27,9 @@ def without_costly_inputs(
         return replace(rows, searched=tuple(name for name in data.names if name in required))
     if known.all(axis=0).mean() >= _ENOUGH:
         return rows
-    pilot = Settings(
-        settings.grammar, effort=_PILOT_EFFORT, n_jobs=settings.n_jobs, seed=settings.seed
-    )
+    # A checkpoint must meet the same inputs again, whatever the effort of the run that resumes it.
+    effort = _PILOT_EFFORT if settings.checkpoint else min(_PILOT_EFFORT, settings.effort / 2)
+    pilot = Settings(settings.grammar, effort=effort, n_jobs=settings.n_jobs, seed=settings.seed)
     filled, used = replace(data, X=rows.filled(data.X)), np.isin(data.names, list(required))
     for _ in range(_PILOTS):
         if (complete := known[used].all(axis=0)).sum() < 2:

@@ -104,8 +104,9 @@ class Draws:
         # One outsized draw would swamp the test, and count there no more than any other.
         outsized = sizes > max(wanted / 2, 2 * np.quantile(sizes, 0.5, method="lower"))
         outsized &= not self.dependence.ordered
-        tested = np.cumsum(sizes[~outsized][::-1])[: len(keys) - 1]
-        cut = keys[~outsized][-1 - abs(tested - wanted).argmin()].item()
+        # By their number and not their sizes, so that the draws in the test are a fair sample.
+        count = np.clip(round(wanted / sizes[~outsized].mean()), 1, min(len(keys) - 1, (~outsized).sum()))
+        cut = keys[~outsized][-count].item()
         kept = tuple(keys[outsized & (keys > cut)].tolist())
         return replace(Holdout(**vars(self.dependence)), cut=cut, kept=kept)
 
