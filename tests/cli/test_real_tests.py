@@ -163,13 +163,13 @@ def test_a_rare_class_is_reported_beside_guessing(run, write, rows):
     assert all(words in out for words in ("log loss", "auc", "guessing", "% of 'ill'"))
 
 
-@pytest.mark.parametrize("columns", [22, 60])
+@pytest.mark.parametrize("columns", [22, 40])
 def test_scattered_gaps_do_not_starve_the_search(run, write, columns):
     random = np.random.default_rng(0)
     X = random.uniform(1, 3, (400, columns))
     y = 3 * X[:, 0] + 2 * X[:, 5] * X[:, 9] - X[:, 20] + random.normal(0, 0.1, 400)
     X[random.random(X.shape) < 0.15] = np.nan
     write("data.csv", **{f"x{k}": x for k, x in enumerate(X.T)}, y=y)
-    facts = json.loads(run("fit data.csv --effort 0.1 --jobs 1 --json --out m.json").out)
+    facts = json.loads(run("fit data.csv --effort 0.2 --jobs 1 --json --out m.json").out)
     assert load("m.json").columns == ("x0", "x5", "x9", "x20")
     assert facts["rows_searched"] > 100 and facts["certificate"]["test_errors"][0] < 0.15

@@ -8,6 +8,7 @@ from scipy import stats
 from sklearn import metrics
 
 from lingp import LingpError, Model, Program
+from lingp.model.class_scores import ClassScores
 from lingp.model.noise import Noise
 from lingp.tables.encoding import Encoding
 
@@ -123,6 +124,11 @@ def test_a_rare_class_is_scored_beside_guessing():
     assert scores.guessing_error == pytest.approx(high.mean())
     assert scores.guessing_log_loss == pytest.approx(metrics.log_loss(high, [high.mean()] * 1000))
     assert all(words in certificate.result for words in ("AUC", "Guessing", "0.0% of 'high'"))
+
+
+def test_each_folds_own_constant_has_an_auc_of_a_half():
+    chances, folds = np.repeat([[0.9, 0.1], [0.7, 0.3]], 3, axis=0), np.arange(6) // 3
+    assert ClassScores.of(np.array([1, 1, 0, 1, 0, 0]), chances, "ab", folds).auc == 0.5
 
 
 def test_ordered_rows_claim_no_confidence():

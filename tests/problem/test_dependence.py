@@ -55,6 +55,7 @@ def test_many_labels_are_groups_only_if_their_rows_are_alike():
     [
         {"kind": labels("type {}", TWELVE)},
         {"subject": np.array(["maths", "art", "history"])[TWELVE % 3]},
+        {"store_id": pd.Series(labels("S{}", TWELVE), dtype="category")},
         {"patient": TWELVE % 2},
         {"ID": 0.25 * (1 + TWELVE)},
         {"sample_id": STEPS},

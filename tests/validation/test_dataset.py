@@ -77,6 +77,19 @@ def test_the_confidence_holds_for_groups_whose_rows_share_their_error():
     assert failures["groups"] <= 15 < 60 < failures["rows"]
 
 
+def test_the_promise_holds_for_new_subjects_without_any_option():
+    random, coverages = np.random.default_rng(0), []
+    model, patient = Model(Program.parse("2*x"), Encoding.numeric("x")), np.arange(1500) // 10
+    for _ in range(200):
+        x = random.uniform(1, 10, 1500)
+        y = 2 * x + random.normal(0, 5, 150)[patient] + random.normal(0, 0.2, 1500)
+        split = dataset(x, y=y, patient_id=patient).with_dependence(Dependence()).with_test_rows()
+        tolerance = split.certificate(model, 0.9, 0.95).tolerance
+        assert not set(patient[split.test_rows]) & set(patient[split.training_rows])
+        coverages.append(2 * stats.norm.cdf(tolerance / np.hypot(5, 0.2)) - 1)
+    assert 0 < (np.array(coverages) < 0.9).sum() <= stats.binom.ppf(0.99, 200, 0.05)
+
+
 def test_too_few_groups_give_the_error_but_no_promise():
     groups = np.arange(400) % 10
     split = dataset(np.arange(400), Holdout("g"), g=groups).with_test_rows()

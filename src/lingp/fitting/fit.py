@@ -1,7 +1,6 @@
 """From training rows to a front of finished models."""
 
 import math
-import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
@@ -57,7 +56,7 @@ def fit_models(
     """
     check_forms(settings, [*rows.encoding.columns, *rows.targets], rows)
     with compile_notice(), watching_for_ctrl_c() as interruption:
-        rows, settings = _past_gaps(rows, settings, earlier)
+        rows, settings = without_costly_inputs(rows, settings, _named_inputs(settings, earlier))
         kept = formulas_to_continue(earlier, rows) if earlier else []
         searches = max(earlier.provenance.searches, 1) if earlier else 0
         held = _set_aside(rows, settings.seed) if settings.selection == "holdout" else None
@@ -103,17 +102,12 @@ def _refitted(formula: Finished, rows: EncodedRows) -> tuple[Finished, Problem]:
     return formula, rows.problem
 
 
-def _past_gaps(
-    rows: EncodedRows, settings: Settings, earlier: Model | None
-) -> tuple[EncodedRows, Settings]:
-    """The inputs to search on, and what finding them has left of the time."""
-    began, given = time.monotonic(), [*(form.text for form in settings.forms), *settings.start]
+def _named_inputs(settings: Settings, earlier: Model | None) -> set[str]:
+    """The names in the user's own formulas, which the search must have whatever their gaps."""
+    given = *(form.text for form in settings.forms), *settings.start
     programs = [Program.parse(text, settings.grammar.custom) for text in given]
     programs += [earlier.program] if earlier else []
-    rows = without_costly_inputs(rows, settings, {n for p in programs for n in p.variables})
-    if rows.searched is None or (limit := settings.max_time) is None:
-        return rows, settings
-    return rows, replace(settings, max_time=max(limit / 2, limit - (time.monotonic() - began)))
+    return {name for program in programs for name in program.variables}
 
 
 def _remembering(rows: EncodedRows, earlier: Model | None, front: Front[Model]) -> Front[Model]:

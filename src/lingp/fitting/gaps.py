@@ -10,26 +10,30 @@ from lingp.fitting.pipeline import find_formulas
 from lingp.fitting.settings import Settings
 
 _ENOUGH = 0.9  # Keeping this share of the rows widens a standard error by only 5%.
-_PILOT_EFFORT = 0.05  # It finds four inputs among 60, with 15% of 400 rows' cells empty.
-_PILOTS = 2
+_PILOTS, _PILOT_SHARE = 2, 0.2  # A quarter of this share missed twice as many pure interactions.
 
 
 def without_costly_inputs(
     rows: EncodedRows, settings: Settings, required: Collection[str]
-) -> EncodedRows:
+) -> tuple[EncodedRows, Settings]:
     """Leave out of the search those inputs whose gaps cost rows, and that no short search uses.
 
     The first has every gap filled. That blurs faint inputs, so the second has only the rows that
-    are complete in what the first used. No filled value reaches the model.
+    are complete in what the first used. No filled value reaches the model. The settings
+    come back with the time that is left.
     """
     data, known = rows.data, ~np.isnan(rows.data.X)
     if settings.search is None and not known.all():
-        return replace(rows, searched=tuple(name for name in data.names if name in required))
+        return replace(
+            rows, searched=tuple(name for name in data.names if name in required)
+        ), settings
     if known.all(axis=0).mean() >= _ENOUGH:
-        return rows
-    # A checkpoint must meet the same inputs again, whatever the effort of the run that resumes it.
-    effort = _PILOT_EFFORT if settings.checkpoint else min(_PILOT_EFFORT, settings.effort / 2)
-    pilot = Settings(settings.grammar, effort=effort, n_jobs=settings.n_jobs, seed=settings.seed)
+        return rows, settings
+    pilot = Settings(settings.grammar, n_jobs=settings.n_jobs, seed=settings.seed)
+    # A checkpoint must meet the same inputs again, whatever the budget of the run that resumes it.
+    budget = pilot if settings.checkpoint else settings
+    seconds = budget.max_time and budget.max_time * _PILOT_SHARE
+    pilot = replace(pilot, effort=budget.effort * _PILOT_SHARE, max_time=seconds)
     filled, used = replace(data, X=rows.filled(data.X)), np.isin(data.names, list(required))
     for _ in range(_PILOTS):
         if (complete := known[used].all(axis=0)).sum() < 2:
@@ -42,4 +46,6 @@ def without_costly_inputs(
     for index in np.argsort(-known.sum(axis=1), kind="stable"):
         if (complete & known[index]).sum() >= fewest or not used.any():
             used[index], complete = True, complete & known[index]
-    return replace(rows, searched=tuple(np.compress(used, data.names).tolist()))
+    left = settings.max_time and settings.max_time - _PILOTS * (seconds or 0)
+    searched = tuple(np.compress(used, data.names).tolist())
+    return replace(rows, searched=searched), replace(settings, max_time=left)

@@ -67,24 +67,25 @@ def certify(
         # More rows at the settings of a fixed design are new draws; so few new settings are not.
         are_new = has_inputs and model.provenance.seen and shared[rows].mean() < 0.5
         draws = draws if are_new else draws.single()
-    tested = table.take(rows), targets.take(rows), draws.take(rows)
-    return assess(model, *tested, coverage, confidence).sufficient()
+    if not rows.all():
+        table, targets, draws = table.take(rows), targets.take(rows), draws.take(rows)
+    return assess(model, table, targets, draws, coverage, confidence).sufficient()
 
 
 def unseen_rows(model: Predictor, table: Table, targets: Table, among: np.ndarray) -> np.ndarray:
     """Those of the masked rows that are surely new to the model's fit, and to those before it."""
-    if holds_witnesses(model, table.take(among), targets.take(among)):
+    if not among.all():
+        table, targets = table.take(among), targets.take(among)
+    if not among.any() or holds_witnesses(model, table, targets):
         return np.zeros_like(among)
-    if not (model.provenance.seen and among.any()):
-        return among
-    table, observed = table.take(among), _observed(model, targets.take(among))
+    observed = _observed(model, targets)
     if model.classes is not None:
         scored = np.arange(len(model.classes))[len(model.classes) == 2 :]
         observed = observed == scored[:, None]
 
-    def values(names: Sequence[str]) -> np.ndarray | None:
+    def values(names: Sequence[str]) -> list[np.ndarray] | None:
         try:
-            return np.vstack([model.encoding.encode(table, names), observed])
+            return [*model.encoding.encode(table, names), *np.asarray(observed, float)]
         except LingpError:  # Only the formula's own columns have to be there.
             return None
 

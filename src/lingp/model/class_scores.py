@@ -19,8 +19,17 @@ class ClassScores:
     guessing_log_loss: float
 
     @classmethod
-    def of(cls, observed: np.ndarray, chances: np.ndarray, classes: Sequence[Any]) -> ClassScores:
-        """From indices into `classes` (-1 for another) and (rows, classes) probabilities or NaN."""
+    def of(
+        cls,
+        observed: np.ndarray,
+        chances: np.ndarray,
+        classes: Sequence[Any],
+        folds: np.ndarray | int = 0,
+    ) -> ClassScores:
+        """From indices into `classes` (-1 for another) and (rows, classes) probabilities or NaN.
+
+        The AUC compares rows of one fold only, as each fold's formula has its own scale.
+        """
         defined = ~np.isnan(chances).any(axis=1)
         predicted = np.where(defined, chances.argmax(axis=1), -1)
         present = np.unique(observed[observed >= 0])
@@ -28,10 +37,17 @@ class ClassScores:
         scored = defined & (observed >= 0)
         truth, chances = observed[scored], chances[scored]
         right = np.maximum(chances[np.arange(len(truth)), truth], np.finfo(float).eps)
-        areas = [_auc(chances[truth == k, k], chances[truth != k, k]) for k in np.unique(truth)]
+        folds = np.broadcast_to(folds, len(observed))[scored]
+        areas = [
+            _auc(chances[positives, k], chances[negatives, k])
+            for fold in np.unique(folds)
+            for k in present
+            if (positives := (folds == fold) & (truth == k)).any()
+            and (negatives := (folds == fold) & (truth != k)).any()
+        ]
         return cls(
             float(-np.log(right).mean()) if len(right) else np.inf,
-            float(np.mean(areas)) if len(areas) > 1 else None,
+            float(np.mean(areas)) if areas else None,
             tuple(str(classes[k]) for k in present),
             tuple(float((predicted[observed == k] == k).mean()) for k in present),
             float(1 - shares.max()),
@@ -58,4 +74,4 @@ def _auc(positives: np.ndarray, negatives: np.ndarray) -> float:
     """Mann and Whitney's chance that a positive outranks a negative, with a tie as a half."""
     ordered = np.sort(negatives)
     below = np.searchsorted(ordered, positives) + np.searchsorted(ordered, positives, "right")
-    return float(below.mean() / (2 * max(len(negatives), 1)))
+    return float(below.mean() / (2 * len(negatives)))

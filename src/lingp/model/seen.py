@@ -10,10 +10,11 @@ from lingp.problem.rows import Problem
 from lingp.problem.splits import Draws, row_hashes
 
 # The encoded inputs of these names and the targets, a row for each; None if the table lacks one.
-Values = Callable[[Sequence[str]], np.ndarray | None]
+Values = Callable[[Sequence[str]], Sequence[np.ndarray] | None]
 
 # At 4 bytes a hash these keep a model file small. The second is for the front's other formulas.
 _MOST_ROWS, _MOST_ROWS_FOR_OTHERS = 2048, 256
+_MOST_ROWS_COMPARED = 32 * _MOST_ROWS  # By the test for an overlap, which sorts them.
 _RARE = 0.05  # Where fewer rows than this have a twin, an equal row is taken as the same row.
 _SHUFFLES = 999  # So new rows of a table of whole numbers are refused once in a thousand.
 # A rounded copy mostly stays in its bins, while a rerun of the same settings does in a seventh.
@@ -37,7 +38,7 @@ class Sketch:
         cls, rows: Problem, inputs: Sequence[str], most: int, steps: tuple[float, ...] = ()
     ) -> Sketch:
         sample = rows.take(_spread(rows.rows, most))
-        values = np.vstack([sample.X[[rows.names.index(name) for name in inputs]], sample.Y])
+        values = [*(sample.X[rows.names.index(name)] for name in inputs), *sample.Y]
         return cls(tuple(inputs), np.sort(_hashes(values, steps)).tobytes(), steps)
 
     @property
@@ -50,7 +51,8 @@ class Sketch:
         This is a permutation test for too small a χ², whose complement Σ ab/(a + b) over the counts
         of equal rows must also go `excess` of the way from chance to identical tables.
         """
-        if not np.isin(hashes, self.known).any():
+        hashes = hashes[_spread(len(hashes), _MOST_ROWS_COMPARED)]
+        if not _among(hashes, self.known).any():
             return False
         ours, pool = len(self.known), np.concatenate([self.known, hashes])
         _, cell, totals = np.unique(pool, return_inverse=True, return_counts=True)
@@ -114,7 +116,7 @@ class SeenRows:
             if not (are_distinct and is_whole) and sketch.overlaps(hashes[among]):
                 return np.zeros_like(among)
             if are_distinct:
-                among = among & ~np.isin(hashes, sketch.known)
+                among = among & ~_among(hashes, sketch.known)
             break
         if self.rounded and (columns := values(self.rounded.inputs)) is not None:
             hashes = _hashes(columns, self.rounded.steps)
@@ -124,23 +126,30 @@ class SeenRows:
 
     def shares_draw(self, draws: Draws) -> np.ndarray:
         """A mask of the rows whose group or inputs the fit is known to have had."""
-        return np.isin(_low_halves(draws.keys), np.frombuffer(self.draws, "<u4"))
+        return _among(_low_halves(draws.keys), np.frombuffer(self.draws, "<u4"))
 
     def misses_draws(self, draws: Draws) -> bool:
         """Whether the fit had a group or inputs that none of these rows has."""
         return not np.isin(np.frombuffer(self.draws, "<u4"), _low_halves(draws.keys)).all()
 
 
-def _hashes(values: np.ndarray, steps: Sequence[float] = ()) -> np.ndarray:
-    """In single precision, which outlasts a spreadsheet's 15 digits and a float32 file."""
+def _hashes(values: Sequence[np.ndarray], steps: Sequence[float] = ()) -> np.ndarray:
+    pairs = zip(values, steps or [0] * len(values), strict=False)
+    return row_hashes((_rounded(*pair) for pair in pairs), len(values[0])).astype("<u4")
+
+
+def _rounded(column: np.ndarray, step: float) -> np.ndarray:
+    """Without a step to 24 bits (Veltkamp), which outlast a spreadsheet and a float32 file."""
     with np.errstate(all="ignore"):
-        columns = [
-            np.rint(column / step) if step else column
-            for column, step in zip(values, steps or [0] * len(values), strict=False)
-        ]
-        # The exponent stays apart, as float32 has a narrower range.
-        parts = (np.ldexp(a.astype(np.float32), b, dtype=float) for a, b in map(np.frexp, columns))
-        return row_hashes(parts, values.shape[1]).astype("<u4")
+        scaled = column / step if step else column * (2.0**29 + 1)
+        return np.rint(scaled) if step else scaled - (scaled - column)
+
+
+def _among(hashes: np.ndarray, few: np.ndarray) -> np.ndarray:
+    """As `np.isin`, after a look-up of the top bits has spared it sorting most of the hashes."""
+    found = np.isin(hashes >> 12, few >> 12, kind="table")
+    found[found] = np.isin(hashes[found], few)
+    return found
 
 
 def _low_halves(keys: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ lazy from scipy.interpolate import BSpline
 
 from lingp.errors import LingpError
 from lingp.tables.cells import factorize, gaps, holds_dates
-from lingp.tables.coded import Column
+from lingp.tables.coded import Coded, Column
 from lingp.tables.dates import Times
 from lingp.tables.encoding import MAX_LEVELS
 from lingp.tables.screening import DATE_NAME, IDENTIFIER_NAME, words_of
@@ -153,7 +153,9 @@ def _groups_rows(name: str, evidence: _Evidence) -> bool:
     """A repeating identifier does, and so do many labels whose rows are alike."""
     values, words = evidence.table.column(name), words_of(name)
     subject = _SUBJECT_NAME.fullmatch(words)
-    is_named = bool(subject or IDENTIFIER_NAME.fullmatch(words)) and "unnamed" not in words
+    # A frame may call `store_id` a category, and pandas saves its index as "Unnamed: 0".
+    is_plain = (isinstance(values, Coded) and values.declared) or "unnamed" in words
+    is_named = bool(subject or (IDENTIFIER_NAME.fullmatch(words) and not is_plain))
     if not (is_named or (values.dtype.kind == "O" and not holds_dates(values))):
         return False
     texts, labels = factorize(values)

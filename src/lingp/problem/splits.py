@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -72,7 +73,7 @@ class Draws:
             return "ordered"
         return "rows" if self.count == len(self.keys) else "inputs"
 
-    @property
+    @cached_property
     def count(self) -> int:
         return len(self.distinct()[0])
 
@@ -105,8 +106,8 @@ class Draws:
         outsized = sizes > max(wanted / 2, 2 * np.quantile(sizes, 0.5, method="lower"))
         outsized &= not self.dependence.ordered
         # By their number and not their sizes, so that the draws in the test are a fair sample.
-        count = np.clip(round(wanted / sizes[~outsized].mean()), 1, min(len(keys) - 1, (~outsized).sum()))
-        cut = keys[~outsized][-count].item()
+        usual, count = keys[~outsized], round(wanted / float(sizes[~outsized].mean()))
+        cut = usual[-min(max(count, 1), len(usual), len(keys) - 1)].item()
         kept = tuple(keys[outsized & (keys > cut)].tolist())
         return replace(Holdout(**vars(self.dependence)), cut=cut, kept=kept)
 

@@ -71,7 +71,8 @@ def cross_validate(
     for known, new in splits:
         results.append(_fold(dataset, rows[known], rows[new], classes, settings, report))
     observed, ours, linear = map(np.concatenate, zip(*results, strict=True))
-    errors = (_errors(observed, predicted, classes) for predicted in (ours, linear))
+    fold = np.repeat(np.arange(len(results)), [len(result[0]) for result in results])
+    errors = (_errors(observed, predicted, classes, fold) for predicted in (ours, linear))
     return CrossValidation(dataset.draws.basis, len(splits), len(observed), *errors)
 
 
@@ -104,11 +105,13 @@ def _fold(
     return observed_classes(targets, len(table), classes), *chances
 
 
-def _errors(observed: np.ndarray, predicted: np.ndarray, classes: list[str]) -> Errors:
+def _errors(
+    observed: np.ndarray, predicted: np.ndarray, classes: list[str], folds: np.ndarray
+) -> Errors:
     defined = defined_rows(predicted)
     undefined = int((~defined).sum())
     if not classes:
         return Errors(*goodness(observed[defined], predicted[defined]), undefined)
     wrong = (observed != predicted.argmax(axis=1)) | ~defined
-    scores = ClassScores.of(observed, predicted, classes)
+    scores = ClassScores.of(observed, predicted, classes, folds)
     return Errors((float(wrong.mean()),), (), undefined, scores)
