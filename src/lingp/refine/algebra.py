@@ -52,6 +52,15 @@ def _alone(base: Base) -> Sum:
     return ((((base, 1.0),), 1.0),)
 
 
+def _as_logistic(total: Sum) -> Sum | None:
+    """c + d·exp(u) over c, as 1 + exp(u + b), which shows where its middle is."""
+    match total:
+        case (((), c), (((("with", "exp", rate), 1.0),), d)) if d / c > 0 and not is_exact(d / c):
+            shifted = added(rate + number(math.log(d / c)))
+            return (*number(1.0), *_alone(("with", "exp", shifted)))
+    return None
+
+
 class Algebra:
     """`positive` holds the columns that are never negative. `expand` multiplies sums out."""
 
@@ -131,6 +140,9 @@ class Algebra:
                 shared.append((base, min(exponents, key=abs)))
         without = tuple((base, -exponent) for base, exponent in shared)
         rest = added(t for product, c in total for t in self._term(product + without, c))
+
+        if (logistic := _as_logistic(rest)) and not shared:
+            return ((("sum", logistic), 1.0),), rest[0][1]
 
         def merit(term: tuple[Product, float]) -> tuple[int, bool, bool]:
             size = abs(term[1])

@@ -111,6 +111,8 @@ class Speller:
                 self._bases[base] = self._builder.variable(self._names[base[1]])
             elif base[0] == "sum":
                 self._bases[base] = self._sum(base[1])
+            elif base[1] in ("exp", "tanh"):
+                self._bases[base] = self._builder.step(base[1], self._sum(_centred(base[2])))
             else:
                 self._bases[base] = self._builder.step(base[1], *map(self._sum, base[2:]))
         return self._bases[base]
@@ -119,6 +121,14 @@ class Speller:
 def _degree(product: Product) -> float:
     """Polynomials run from their highest power down; other terms keep their order."""
     return product[0][1] if len(product) == 1 and product[0][0][0] == "input" else 1.0
+
+
+def _centred(total: Sum) -> Sum:
+    """A fitted k·x + b as k·(x - m), so that m is a place on the x axis."""
+    match total:
+        case (((), b), (((("input", _), 1.0),) as x, k)) if not (is_exact(b) or is_exact(k)):
+            return ((((("sum", (((), b / k), (x, 1.0))), 1.0),), k),)
+    return total
 
 
 def _under_the_root(product: Product, coefficient: float) -> tuple[Product, float]:

@@ -5,15 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lingp.kernels.operators import COS, SIN
+from lingp.kernels.operators import COS, EXP, OPCODES, SIN, TANH
 from lingp.program.evaluator import Evaluator
 from lingp.scoring.cost import periods_price
-from lingp.scoring.prices import BEND_PRICES, doubt
+from lingp.scoring.prices import BEND_PRICE, BENDS, doubt
 
 _PROBES = 512
 _BEYOND = 0.5  # How far a probe goes on from a row, as a share of its distance from another.
 _WILDEST = 10.0  # In ranges of the predictions. An undefined value counts as this far out.
 _RISK, _LEAST_RISK = 10.0, 1.5  # Set on real tables with their extreme rows held out.
+_GENTLE_SPAN = 15.0  # Of an exponent. Over more, most of its range is flat at the rows' precision.
+_WAVE_FACTOR = 2.0  # Cycles are rarer than thresholds. Set on real tables.
+_MAY_BEND = BENDS | np.isin(np.arange(OPCODES), (EXP, TANH))
 
 
 class Caution:
@@ -29,7 +32,7 @@ class Caution:
 
     def price(self, nodes: np.ndarray, outputs: Sequence[int], share: float, cost: float) -> float:
         """In nats, for live nodes of this `cost` that leave this `share` unexplained."""
-        steps = np.flatnonzero(BEND_PRICES[nodes["op"]])
+        steps = np.flatnonzero(_MAY_BEND[nodes["op"]])
         wanted = list(dict.fromkeys([*outputs, *nodes["a"][steps].tolist()]))
         values = dict(
             zip(
@@ -38,22 +41,25 @@ class Caution:
                 strict=True,
             )
         )
-        bends = 0.0
-        for op, operand in nodes[["op", "a"]][steps].tolist():
-            price = BEND_PRICES[op] * math.hypot(1, doubt(share, self._rows))
-            bends += _wave_price(values[operand][:_PROBES], price) if op in (SIN, COS) else price
+        unit = BEND_PRICE * math.hypot(1, doubt(share, self._rows))
+        uses = nodes[["op", "a"]][steps].tolist()
+        bends = sum(_bend_price(op, values[operand][:_PROBES], unit) for op, operand in uses)
         overshoot = _overshoot(np.array([values[output] for output in outputs]))
         risk = (_LEAST_RISK + self._rows * min(share, 1.0) / 2) * math.log1p(_RISK * overshoot)
         # A law may do what it likes beside its data, and a short formula may well be one.
         return bends + min(risk, cost)
 
 
-def _wave_price(angles: np.ndarray, bend_price: float) -> float:
-    """A wave that the rows show again and again is no spare bend. They must sample each period."""
-    span = float(np.ptp(angles))
+def _bend_price(op: int, operands: np.ndarray, unit: float) -> float:
+    span = float(np.ptp(operands))
+    if op in (EXP, TANH):  # A steep one is a switch.
+        return unit * min(math.log(max(span / _GENTLE_SPAN, 1.0)), 2.0)
+    if op not in (SIN, COS):
+        return unit
+    # A wave that the rows show again and again is no spare bend. They must sample each period.
     periods = max(span / (2 * math.pi), 1.0)
-    repeats = min(periods, len(np.unique(angles)) / (2 * periods)) - 1
-    return bend_price / max(repeats, 1.0) + periods_price(span)
+    repeats = min(periods, len(np.unique(operands)) / (2 * periods)) - 1
+    return _WAVE_FACTOR * unit / max(repeats, 1.0) + periods_price(span)
 
 
 def _overshoot(values: np.ndarray) -> float:

@@ -40,14 +40,11 @@ _REUSE = 1.7
 # What a search takes numbers to cost. A finished formula pays by their values and precision.
 SIMPLE_PRICE, PARAMETER_PRICE = 1.7, 4.0
 # Rows' worth of unexplained variance that double the price of structure. Set on real tables.
-_PLENTY = 500.0
+_PLENTY = 3000.0
 # Operators that serve an approximation as spare bends, though the data has no threshold or cycle.
 _BENDS = ("min", "max", "abs", "sgn", "sin", "cos", "tan", "asin", "acos")
-_BEND_PRICE = 2.5  # For each unit of doubt. Set on real tables.
-BEND_PRICES = np.zeros(OPCODES)
-BEND_PRICES[[OPERATORS[name].code for name in _BENDS]] = _BEND_PRICE
-
-
+BENDS = np.isin(np.arange(OPCODES), [OPERATORS[name].code for name in _BENDS])
+BEND_PRICE = 1.0  # For each unit of doubt. Set on real tables.
 SUM_PRICE = math.log(_ALL_COUNTS / _COUNTS["+"])
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from lingp.kernels.memory import aligned_rows
 from lingp.kernels.nodes import NODE
 from lingp.scoring.cost import STEP_PRICE
-from lingp.scoring.prices import BEND_PRICES
+from lingp.scoring.prices import BEND_PRICE, BENDS
 from lingp.search.annealing.genome import Genome
 from lingp.search.annealing.kernels.anneal import anneal
 from lingp.search.annealing.kernels.chain_state import (
@@ -122,7 +122,7 @@ class Workspace:
         pass_work = sample.table.shape[1] + _ROWS_PER_CALL
         for name in ("penalty", "temperature", "fitted_share", "most_cost"):
             chain[name] = getattr(walk, name)
-        chain["rules"]["prices"]["steps"] = self._prices + walk.doubt * BEND_PRICES
+        chain["rules"]["prices"]["steps"] = self._prices + walk.doubt * BEND_PRICE * BENDS
         chain["budget"], chain["passes"], chain["candidates"] = walk.work // pass_work, 0, 0
         is_defined = anneal(chain, self._fits, self._best)
         self.work += int(chain["passes"]) * pass_work
