@@ -27,7 +27,7 @@ def choice(*arguments):
 
 
 def test_a_term_that_rests_on_one_row_gains_nothing():
-    texts, y = ["1.01*x", "1.01*x + 0.81*x**400.1"], x + 0.1 * NOISE + (x == 1)
+    texts, y = ["1.01*x", "1.01*x + 0.81*x**64"], x + 0.1 * NOISE + 0.7 * (x == 1)
     assert choice(texts, y) == 0
     assert choice(texts, y, "erm") == 1
 

@@ -33,7 +33,7 @@ def test_a_tame_formula_is_free(text):
 
 def test_a_rating_may_be_one_lower_in_a_new_row():
     ratings = np.random.default_rng(0).integers(1, 8, (2, 300)).astype(float)
-    assert price("1/x", X=ratings) > 20 > price("1/x", X=ratings + 0.01)
+    assert price("log(x)", X=ratings) > 20 > price("log(x)", X=ratings + 0.01)
 
 
 @pytest.mark.parametrize("text", ["min(x, 2)", "abs(s)", "sin(x)"])
@@ -43,4 +43,4 @@ def test_a_bend_costs_more_the_more_is_unexplained(text):
 
 def test_a_wave_is_cheaper_if_the_rows_show_it_repeat():
     levels = np.array([X[0].round(1), X[1]])
-    assert price("sin(20*x)") < price("sin(3*x)") < price("sin(20*x)", X=levels)
+    assert price("sin(15*x)") < price("sin(3*x)") < price("sin(15*x)", X=levels)

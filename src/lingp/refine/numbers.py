@@ -77,12 +77,10 @@ def nearly_simple(value: float) -> float:
 
 def uses_in(nodes: np.ndarray, outputs: Sequence[int]) -> list[tuple[int, Role]]:
     """Each use of a node, and the role that a number has there."""
-    table = nodes[["op", "a", "b", "value"]].tolist()
-    uses, summed, factors = [(k, Role.OUTER) for k in outputs], set(outputs), set(outputs)
+    table, sums = nodes[["op", "a", "b", "value"]].tolist(), _outer_sums(nodes, outputs)
+    uses, factors = [(k, Role.OUTER) for k in outputs], set(outputs)
     for index, (op, a, b, _) in reversed(list(enumerate(table))):
-        is_sum = index in summed and op in (ADD, SUB)
-        is_outer = is_sum or (index in factors and op in (MUL, DIV, NEG))
-        summed |= {a, b} if is_sum else set()
+        is_outer = index in sums or (index in factors and op in (MUL, DIV, NEG))
         factors |= {a, b} if is_outer else set()
         for operand, other in ((a, b), (b, a))[: arity(op)]:
             role = (
@@ -103,10 +101,12 @@ def numbers_price(nodes: np.ndarray, outputs: Sequence[int]) -> float:
     """The nats that a formula's fixed numbers take to write down."""
     uses = [(nodes[node], role) for node, role in uses_in(nodes, outputs)]
     written = sum(simple_price(x["value"], role) for x, role in uses if x["op"] == CONSTANT)
-    outer = [x for x, role in uses if role is Role.OUTER]
-    sums = [x for x in outer if x["op"] in (ADD, SUB)]
-    bare_terms = len(outputs) + len(sums) - sum(is_number(x["op"]) for x in outer)
-    offsets = sum(is_number(nodes["op"][[x["a"], x["b"]]]).any() for x in sums)
+    sums = nodes[list(_outer_sums(nodes, outputs))]
+    factors = sum(is_number(x["op"]) for x, role in uses if role is Role.OUTER)
+    bare_terms = len(outputs) + len(sums) - factors
+    offsets = np.count_nonzero(
+        is_number(nodes["op"][sums["a"]]) | is_number(nodes["op"][sums["b"]])
+    )
     return written + _NO_FACTOR_PRICE * max(bare_terms, 0) + SUM_PRICE * offsets
 
 
@@ -131,6 +131,16 @@ def best_snap(value: float, deviation: float, role: Role) -> tuple[float, float]
         if (saving := fitted - misfit - simple_price(number.value, role)) > most:
             best, most = math.copysign(number.value, value), saving
     return best, most
+
+
+def _outer_sums(nodes: np.ndarray, outputs: Sequence[int]) -> set[int]:
+    """The steps that add up the outputs' terms."""
+    sums, summed = set(), set(outputs)
+    for index, (op, a, b) in reversed(list(enumerate(nodes[["op", "a", "b"]].tolist()))):
+        if index in summed and op in (ADD, SUB):
+            sums.add(index)
+            summed |= {a, b}
+    return sums
 
 
 def _between(low: float, high: float) -> list[Simple]:

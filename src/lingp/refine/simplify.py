@@ -42,10 +42,14 @@ def simplified(scorer: Scorer, nodes: np.ndarray, outputs: Sequence[int]) -> Dra
 
 def with_fractions(scorer: Scorer, draft: Draft) -> Draft:
     """The same formula, with 1/(2π) and the like spelled out."""
-    forms = _forms(scorer, draft.nodes, draft.outputs, fractions=True, expansions=(False,))
-    trials = (scorer.draft(*form, steps=0)._replace(structure=draft.structure) for form in forms)
+    expansions = (False, True) if draft.fit.error <= scorer.floor else (False,)
+    forms = _forms(scorer, draft.nodes, draft.outputs, fractions=True, expansions=expansions)
+    trials = sorted(
+        (scorer.draft(*form, steps=0) for form in forms), key=lambda d: d.structure + d.constants
+    )
     tolerance = 1.000001 * draft.fit.error + scorer.floor
-    return next((trial for trial in trials if trial.fit.error <= tolerance), draft)
+    spelled = next((trial for trial in trials if trial.fit.error <= tolerance), draft)
+    return spelled._replace(structure=draft.structure)
 
 
 def _without_signs(draft: Draft) -> Iterator[np.ndarray]:

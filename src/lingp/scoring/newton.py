@@ -11,6 +11,8 @@ from lingp.problem.rows import Problem
 from lingp.program.slopes import slopes_in_blocks
 from lingp.scoring.losses import Loss
 
+_LEAST_SLACK = 0.2  # Of 1 - leverage. A curved formula is far from linear in a row with less.
+
 
 class Quadratic(NamedTuple):
     """The mean loss near some parameters: error - 2·pull·δ + δ·curvature·δ, for squared loss."""
@@ -81,7 +83,7 @@ def optimism(
     with np.errstate(all="ignore"):
         for _, table in whitened(nodes, outputs, problem, loss):
             substitute(factor, table.reshape(len(table), -1))
-            slack = np.maximum(1 - np.einsum("ijk,ijk->jk", table[:-1], table[:-1]), 0.2)
+            slack = np.maximum(1 - np.einsum("ijk,ijk->jk", table[:-1], table[:-1]), _LEAST_SLACK)
             rise += np.sum(table[-1] ** 2 * (slack**-loss.leverage_power - 1))
     return float(rise) if np.isfinite(rise) else np.inf
 
