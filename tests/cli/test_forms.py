@@ -64,3 +64,21 @@ def test_exposure_fits_a_rate_that_can_be_certified(run, write):
     assert (facts["targets"], facts["loss"]) == (["cases per years"], "poisson")
     assert facts["fitted_names"] == pytest.approx({"b": 0.06, "c": -5}, rel=0.03)
     assert json.loads(run("certify model.json new.csv --json").out)["test_r2"][0] > 0.95
+
+
+def test_constants_for_each_group_from_fit_to_prediction(run, write, tmp_path):
+    random = np.random.default_rng(0)
+    for name in ("old.csv", "new.csv"):
+        subject, time = np.repeat([7, 8, 10], 40), random.uniform(0, 5, 120)
+        level = subject * np.exp(-0.6 * time) + 0.02 * random.normal(size=120)
+        write(name, t=time, level=level, subject=subject)
+    fit = "fit old.csv --per subject --form a*exp(-k*t) --shared k --search none --out model.json"
+    out = run(f"{fit} --folds 3 --report page.html").out
+    assert "for each subject:" in out and "k = 0.60" in out and "this search   RMSE 0.02" in out
+    assert 'id="groups"' in (tmp_path / "page.html").read_text()
+    groups = json.loads(run("show model.json --json").out)["constants_by_group"]
+    assert groups["10"][0]["value"] == pytest.approx(10, rel=0.01)
+    assert json.loads(run("certify model.json new.csv --json").out)["test_r2"][0] > 0.999
+    predicted = run("predict model.json -", stdin="t,subject\n1,8\n1,9\n").frame()
+    assert predicted["note"].tolist() == ["", "unseen category of subject"]
+    assert "no warm start" in run("fit old.csv --warm-start model.json", status=1).err

@@ -1,7 +1,7 @@
 """The options of `lingp fit`, and what they mean to the library."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -32,6 +32,9 @@ class Columns:
     exposure: Annotated[
         str | None, _columns("The time or amount behind each count; fits a rate.", "COLUMN")
     ] = None
+    per: Annotated[
+        str | None, _columns("Fit one formula, with constants for each of its values.", "COLUMN")
+    ] = None
     classify: Annotated[
         bool | None,
         _columns(
@@ -45,14 +48,22 @@ class Columns:
     def roles(self, table: Table, group: str | None) -> Roles:
         jobs = {self.weights: "the row weights", group: "the groups"}
         jobs |= {self.sigma: "the error bars", self.exposure: "the exposure"}
-        return assign_roles(
+        per, chosen = [self.per] if self.per else [], column_names(self.columns, table.columns)
+        if self.per and self.per in (group, *column_names(self.drop, table.columns)):
+            raise LingpError(
+                f"Column {self.per!r} is named twice in the options. Give it one role."
+            )
+        if not (self.target or chosen) and per == [table.columns[-1]]:  # It is never the target.
+            table = table.select([*per, *table.columns[:-1]])
+        roles = assign_roles(
             table,
             targets=column_names(self.target, table.columns),
-            columns=column_names(self.columns, table.columns),
+            columns=[*dict.fromkeys([*chosen, *per])] if chosen else [],
             drop=column_names(self.drop, table.columns),
-            categorical=column_names(self.categorical, table.columns),
+            categorical=[*column_names(self.categorical, table.columns), *per],
             reserved={name: job for name, job in jobs.items() if name is not None},
         )
+        return replace(roles, per=self.per)
 
 
 @dataclass(frozen=True)
@@ -74,6 +85,10 @@ class Search:
     ] = None
     bound: Annotated[
         Texts, _formulas("Its bounds, such as k=0: or k=0:1; k=2 fixes it.", "NAME=LOW:HIGH")
+    ] = None
+    shared: Annotated[
+        Texts,
+        _formulas("Under --per, a form's constants that all groups have in common.", "NAME,..."),
     ] = None
     loss: Annotated[
         str | None,
@@ -130,7 +145,7 @@ class Search:
             name: (ends[0], ends[-1]) for name, ends in _settings(self.bound, "--bound", "k=0:", 2)
         }
         names = {text: Program.parse(text, self.define or ()).variables for text in self.form or ()}
-        for name in (*guesses, *bounds):
+        for name in (*guesses, *bounds, *(shared := words(",".join(self.shared or ())))):
             if not any(name in own for own in names.values()):
                 raise LingpError(f"No --form has a constant {name!r}.")
         return tuple(
@@ -138,6 +153,7 @@ class Search:
                 text,
                 {name: guesses[name] for name in own if name in guesses},
                 {name: bounds[name] for name in own if name in bounds},
+                [name for name in own if name in shared],
             )
             for text, own in names.items()
         )

@@ -124,7 +124,9 @@ class SymbolicEstimator(BaseEstimator):
         on_progress = _ProgressLines() if self.verbose else None
         fit = fit_models(training, self._settings(), on_progress, earlier=self._earlier())
         self.front_, self.model_, self.stopped_ = fit.front, fit.front.chosen, fit.stopped
-        for model in (model for model in fit.front if model.doubts and not model.added_term):
+        for model in (
+            model for model in fit.front if model.doubts and model.form and not model.added_term
+        ):
             warnings.warn(f"{model.form}: {' '.join(model.doubts)}", DoubtfulFit, stacklevel=4)
         if self.verbose:
             print(self.front_, file=sys.stderr)

@@ -26,6 +26,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
     forbid : operators that may not appear inside another, as in `{"exp": ["exp", "log"]}`.
     start : formulas to search from.
     forms : your own equations, as text or `Form`s; names that are not columns are fitted.
+    per : a column of X; one formula is fitted, with constants for each of its values.
     loss : "auto" learns the noise from the residuals; or "squared", "relative", "robust",
         "poisson", "minimax", or a formula such as "abs(target - prediction)".
     selection : the rule that chooses the model: "mdl", "srm", "erm", "aic", "bic" or "holdout".
@@ -47,6 +48,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
     """
 
     loss: str
+    per: str | None
 
     def __init__(
         self,
@@ -56,6 +58,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
         forbid: Mapping[str, Iterable[str]] | None = None,
         start: Sequence[str] | None = None,
         forms: Sequence[str | Form] | None = None,
+        per: str | None = None,
         loss: str = "auto",
         selection: str = "mdl",
         search: str | SearchSettings | None = "anneal",
@@ -99,6 +102,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
                 stated=(groups, ordered, independent),
                 sigma=sigma,
                 exposure=exposure,
+                per=self.per,
             )
         )
 

@@ -11,6 +11,8 @@ from lingp.tables.table import listed
 
 def formulas_to_continue(earlier: Model, training: EncodedRows) -> list[Finished]:
     """The earlier front. It is yet to be fitted and scored on these rows."""
+    if earlier.groups or training.encoding.per:
+        raise LingpError("a fit with constants for each group takes no warm start")
     if earlier.classes != training.classes:
         both = earlier.classes, training.classes
         was, now = (listed(list(map(str, c))) if c else "numbers" for c in both)

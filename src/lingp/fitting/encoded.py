@@ -54,6 +54,7 @@ class EncodedRows:
         stated: tuple[Any, bool, bool] = (None, False, False),
         sigma: Any = None,
         exposure: Any = None,
+        per: str | None = None,
     ) -> EncodedRows:
         """Check and encode. Rows of weight 0 are dropped first.
 
@@ -68,7 +69,7 @@ class EncodedRows:
             targets, weights = _from_exposure(exposure, weights, loss, targets)
         if draws is None:
             table, dependence = stated_in_python(inputs, *stated)
-            dependence = find_dependence(table, inputs.columns, targets, dependence)
+            dependence = find_dependence(table, inputs.columns, targets, dependence, [per or ""])
             draws = Draws.of(table, dependence, inputs.columns)
         if class_weight is not None:
             weights = weights * _class_weights(class_weight, *_classes_in(targets), weights)
@@ -81,11 +82,13 @@ class EncodedRows:
         if len(inputs.columns) > MAX_INPUTS:
             raise LingpError(f"a fit takes at most {MAX_INPUTS:,} columns; drop some")
         unit, weights = float(weights.max()), _normalised(weights)
-        encoding = encoding or Encoding.learn(inputs, clocks=clocks)
+        encoding = encoding or Encoding.learn(inputs, clocks=clocks, per=per)
         classifies = loss_named(loss).classifies
         labels, Y = _indicators(targets) if classifies else (None, _outputs(targets, loss))
         dispersion = 1 / unit if sigma is not None or loss_named(loss).counts else None
-        data = Problem(encoding.names, encoding.encode(inputs), Y, weights, loss, dispersion)
+        data = Problem(
+            encoding.names, encoding.encode(inputs), Y, weights, loss, dispersion, encoding.per
+        )
         return cls(data, encoding, targets.columns, labels, draws, weight_unit=unit)
 
     @property

@@ -11,6 +11,7 @@ from lingp.fitting.compiling import compile_notice
 from lingp.fitting.continuing import formulas_to_continue
 from lingp.fitting.encoded import EncodedRows
 from lingp.fitting.gaps import without_costly_inputs
+from lingp.fitting.grouped import find_per_group
 from lingp.fitting.interruption import watching_for_ctrl_c
 from lingp.fitting.models import model_of
 from lingp.fitting.outcome import Progress
@@ -56,11 +57,16 @@ def fit_models(
     """
     check_forms(settings, [*rows.encoding.columns, *rows.targets], rows)
     with compile_notice(), watching_for_ctrl_c() as interruption:
-        rows, settings = without_costly_inputs(rows, settings, _named_inputs(settings, earlier))
+        required = _named_inputs(settings, earlier) | {rows.encoding.per or ""}
+        rows, settings = without_costly_inputs(rows, settings, required)
         kept = formulas_to_continue(earlier, rows) if earlier else []
         searches = max(earlier.provenance.searches, 1) if earlier else 0
         held = _set_aside(rows, settings.seed) if settings.selection == "holdout" else None
-        outcome = find_formulas(rows.problem, settings, on_progress, kept, searches, held)
+        if per := rows.encoding.per:
+            labels = rows.encoding.levels_of(per) or ()
+            outcome = find_per_group(rows.problem, labels, settings, on_progress)
+        else:
+            outcome = find_formulas(rows.problem, settings, on_progress, kept, searches, held)
         provenance = provenance or Provenance(holdout=Holdout(**vars(rows.draws.dependence)))
         provenance = replace(provenance, searches=searches + 1)
         models = [model_of(*_refitted(found, rows), rows, provenance) for found in outcome.front]
@@ -71,7 +77,7 @@ def fit_models(
 
 def check_forms(settings: Settings, columns: Iterable[str], rows: EncodedRows) -> None:
     """A form that names a column which is no input would have it fitted as a constant."""
-    others = set(columns) - set(rows.data.names)
+    others = set(columns) - (set(rows.data.names) - {rows.encoding.per})
     for form in (form.text for form in settings.forms):
         for name in Program.parse(form, settings.grammar.custom).variables:
             if name in others:
@@ -91,7 +97,7 @@ def progress_text(progress: Progress) -> str:
 
 def _refitted(formula: Finished, rows: EncodedRows) -> tuple[Finished, Problem]:
     """The formula's final constants, and the rows that they come from."""
-    if rows.problem.rows < rows.data.rows:
+    if rows.problem.rows < rows.data.rows and not formula.groups:
         wider = rows.complete_in(formula.program.variables)
         # A formula that is undefined on one of the further rows keeps the search's constants.
         if wider.rows > rows.problem.rows and np.isfinite(wider.outputs_of(formula.program)).all():
@@ -112,7 +118,9 @@ def _named_inputs(settings: Settings, earlier: Model | None) -> set[str]:
 
 def _remembering(rows: EncodedRows, earlier: Model | None, front: Front[Model]) -> Front[Model]:
     """The front, whose models know the rows of this fit and of the earlier ones."""
-    formulas = [model.program.variables for model in (front.chosen, *front)]
+    formulas = [
+        model.encoding.inputs_behind(model.program.variables) for model in (front.chosen, *front)
+    ]
     seen = SeenRows.of(rows.data, rows.draws, formulas, front.chosen.residual_spread)
     before = earlier.provenance if earlier else Provenance()
     others = [other for other in before.seen if other.sketches[0] != seen.sketches[0]]

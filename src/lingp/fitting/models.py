@@ -18,6 +18,7 @@ from lingp.scoring.losses import loss_of
 def model_of(
     formula: Finished, problem: Problem, training: EncodedRows, provenance: Provenance
 ) -> Model:
+    problem = formula.groups.added_to(problem) if formula.groups else problem
     columns = {name: problem.X[problem.names.index(name)] for name in formula.program.variables}
     return Model(
         formula.formula,
@@ -29,7 +30,11 @@ def model_of(
         rows=problem.rows,
         error=float(formula.error),
         score=float(formula.score),
-        ranges={name: (float(x.min()), float(x.max())) for name, x in columns.items()},
+        ranges={
+            name: (float(x.min()), float(x.max()))
+            for name, x in columns.items()
+            if name in training.data.names
+        },
         length=float(formula.length),
         noises=formula.noises,
         typical_weight=training.weight_unit * _geometric_mean(problem.weights),
@@ -38,6 +43,7 @@ def model_of(
         form=formula.form,
         added_term=formula.added_term,
         chi_squared=formula.chi_squared,
+        groups=formula.groups,
         doubts=formula.doubts,
         provenance=provenance,
         **_quality(problem, problem.outputs_of(formula.program)),

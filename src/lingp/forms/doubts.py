@@ -87,10 +87,14 @@ def excess_scatter(chi_squared: float, freedom: int) -> Iterator[str]:
 
 
 def patterns(
-    names: Sequence[str], X: np.ndarray, slopes: np.ndarray, residuals: np.ndarray
+    names: Sequence[str], X: np.ndarray, slopes: np.ndarray, residuals: np.ndarray, spent: int = 0
 ) -> Iterator[str]:
-    """The lack-of-fit F test, against cosines of each input's rank, for the clearest."""
+    """The lack-of-fit F test, against cosines of each input's rank, for the clearest.
+
+    `spent` counts fitted constants whose slopes are not given.
+    """
     rows = np.random.default_rng(0).permutation(len(residuals))[:_MOST_ROWS]
+    spent = spent * len(rows) // len(residuals)
     slopes, residuals, found = slopes[:, rows], residuals[rows], []
     sizes = np.linalg.norm(slopes, axis=1, keepdims=True)
     slopes = slopes / np.where(sizes > 0, sizes, 1)
@@ -102,7 +106,7 @@ def patterns(
         for count in counts:
             cosines = np.cos(np.pi * np.outer(range(count), ranks))
             after, wider = _left_by(np.vstack([slopes, cosines]), residuals)
-            added, spare = wider - rank, len(rows) - wider
+            added, spare = wider - rank, len(rows) - wider - spent
             if added > 0 < spare and after < (1 - _LEAST_SHARE) * before:
                 found.append((fdtrc(added, spare, (before / after - 1) * spare / added), name))
     if found and min(found)[0] * len(names) * len(counts) < _FALSE_ALARM_RATE:

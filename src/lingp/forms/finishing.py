@@ -11,21 +11,21 @@ from lingp.forms.equation import Equation
 from lingp.forms.form import Form
 from lingp.forms.polish import Fitter
 from lingp.forms.starts import best_constants
-from lingp.kernels.operators import POW
-from lingp.program.formula import Formula
 from lingp.refine.draft import Draft, Scorer
 from lingp.refine.finished import Finished
 from lingp.refine.finishing import Finisher
-from lingp.refine.numbers import simple_price
+from lingp.refine.numbers import numbers_price
 from lingp.refine.snapping import snapped_variants
 from lingp.scoring.newton import whitened
 
 _MOST_INPUTS_TESTED = 12
 
 
-def fit_form(form: Form, finisher: Finisher, seed: int) -> Finished:
-    scorer, problem = finisher.scorer, finisher.problem
-    equation = Equation.of(form, problem.names, scorer.grammar.custom)
+def equation_for(form: Form, finisher: Finisher) -> Equation:
+    problem = finisher.problem
+    equation = Equation.of(form, problem.names, finisher.scorer.grammar.custom)
+    if form.shared and problem.per is None:
+        raise LingpError("shared constants are for groups: name their column with per")
     if (outputs := len(equation.program.outputs)) != len(problem.Y):
         raise LingpError(f"the form {form.text!r} has {outputs} output(s), not {len(problem.Y)}")
     if (count := equation.free.sum()) > problem.Y.size:
@@ -33,6 +33,11 @@ def fit_form(form: Form, finisher: Finisher, seed: int) -> Finished:
             f"the form {form.text!r} has {count} constants to fit, and there are only "
             f"{problem.rows} rows"
         )
+    return equation
+
+
+def fit_form(form: Form, finisher: Finisher, seed: int) -> Finished:
+    scorer, problem, equation = finisher.scorer, finisher.problem, equation_for(form, finisher)
     for rows in dict.fromkeys([scorer.sample, problem]):  # A row outside the sample may fail.
         values = best_constants(Fitter(equation, rows, scorer.loss), np.random.default_rng(seed))
         if math.isfinite((found := finished_form(equation, values, finisher)).error):
@@ -85,7 +90,7 @@ def finished_form(
             doubts += _patterns(finisher, found, table[:, 0])
     if found.chi_squared is not None:
         doubts += excess_scatter(found.chi_squared, scorer.rows - len(formula.fitted))
-    formula = _without_errors(found.formula, unsure)
+    formula = found.formula.without_errors(unsure)
     return replace(found, formula=formula, form=text, doubts=tuple(doubts))
 
 
@@ -93,9 +98,8 @@ def _saved_by_snapping(scorer: Scorer, draft: Draft) -> float:
     """A constant at a simple number is as cheap as in a search's find, though it stays fitted."""
     saving = 0.0
     for nodes in snapped_variants(scorer, draft):
-        snapped = np.flatnonzero(nodes["op"] != draft.nodes["op"])
-        is_exponent = np.isin(snapped, nodes["b"][nodes["op"] == POW]).tolist()
-        price = sum(map(simple_price, nodes["value"][snapped].tolist(), is_exponent, strict=True))
+        price = numbers_price(nodes, draft.outputs) - numbers_price(draft.nodes, draft.outputs)
+        price += math.log(2) * np.count_nonzero(nodes["op"] != draft.nodes["op"])
         trial = scorer.draft(nodes, draft.outputs, 0)._replace(structure=draft.structure + price)
         saving = max(saving, scorer.length(draft) - scorer.length(trial))
     return saving if math.isfinite(saving) else 0.0
@@ -109,10 +113,3 @@ def _patterns(finisher: Finisher, found: Finished, table: np.ndarray) -> list[st
     names = sorted(sample.names, key=lambda name: name not in used)[:_MOST_INPUTS_TESTED]
     X = sample.X[[sample.names.index(name) for name in names]]
     return list(patterns(names, X, table[:-1], table[-1])) if np.isfinite(table).all() else []
-
-
-def _without_errors(formula: Formula, unsure: np.ndarray) -> Formula:
-    constants = list(formula.constants)
-    for place in np.compress(unsure, formula.fitted).tolist():
-        constants[place] = replace(constants[place], error=math.inf)
-    return replace(formula, constants=tuple(constants))

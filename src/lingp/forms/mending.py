@@ -33,7 +33,7 @@ class _Sum(NamedTuple):
     price: float  # Of the term's structure.
     equation: Equation
     values: np.ndarray
-    term: str
+    term: Formula
 
 
 def mended(form: Finished, finds: Sequence[Finished], finisher: Finisher) -> Finished | None:
@@ -55,14 +55,11 @@ def mended(form: Finished, finds: Sequence[Finished], finisher: Finisher) -> Fin
     if not best.length < form.length:
         return None
     found = finished_form(best.equation, best.values, finisher, best.price)
-    # A find that is as short without the form's own terms has no use for them.
-    shortest = min(
-        find.length + CLEAR * (find.program.size >= found.program.size) for find in finds
-    )
-    is_better = found.length < min(form.length - CLEAR, shortest) and scorer.grammar.admits(
-        found.program
-    )
-    return replace(found, added_term=best.term) if is_better else None
+    alone = scorer.draft(*best.term.nodes(scorer.sample.names), _STEPS)
+    # The sum must need both of its parts, and hold its own against the finds.
+    rivals = form.length, scorer.length(alone), *(find.length + 2 * CLEAR for find in finds)
+    is_better = found.length < min(rivals) - CLEAR and scorer.grammar.admits(found.program)
+    return replace(found, added_term=str(best.term.opened(best.term.names))) if is_better else None
 
 
 def _terms(
@@ -102,7 +99,7 @@ def _with_term(old: Equation, values: np.ndarray, term: Formula, scorer: Scorer)
     sample, taken = scorer.sample, {*old.constants, *scorer.sample.names}
     names = (name for number in count(1) if (name := f"c{number}") not in taken)
     named = tuple(replace(c, name=next(names)) if c.is_fitted else c for c in term.constants)
-    added, its_values = Equation.behind(replace(term, constants=named), "")
+    added, its_values = Equation.behind(term := replace(term, constants=named), "")
     form = Form(f"{old.form.text} + {added.program}", bounds=old.form.bounds)
     equation = Equation.of(form, sample.names, scorer.grammar.custom)
     known = dict(zip(old.constants + added.constants, [*values, *its_values], strict=True))
@@ -111,8 +108,9 @@ def _with_term(old: Equation, values: np.ndarray, term: Formula, scorer: Scorer)
     rows = np.arange(0, sample.rows, -(-sample.rows // (4 * MOST_ROWS)))
     values = squares.take(rows).descended(start[None], _STEPS)[0][0]
     if not np.isfinite(values).all():
-        return _Sum(np.inf, 0.0, equation, values, "")
-    price = scorer.structure(*term.nodes(sample.names), 0.0)
+        return _Sum(np.inf, 0.0, equation, values, term)
+    term = added.formula(values[[equation.constants.index(name) for name in added.constants]])
     draft = scorer.draft(*equation.formula(values).nodes(sample.names), 0)
+    price = scorer.structure(*term.nodes(sample.names), min(scorer.share(draft.fit.error), 1.0))
     length = scorer.length(draft._replace(structure=price))
-    return _Sum(np.nan_to_num(length, nan=np.inf), price, equation, values, str(added.program))
+    return _Sum(np.nan_to_num(length, nan=np.inf), price, equation, values, term)

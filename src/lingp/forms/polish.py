@@ -16,7 +16,7 @@ from lingp.scoring.losses import Loss
 _MOST_REWEIGHTINGS = 60
 _MOST_EVALUATIONS = 200
 _TOLERANCE = 1e-15
-_LEAST_DIGITS = 7
+LEAST_DIGITS = 7
 _ROUNDING_ROWS = 1e-4  # Rounding may raise the error by this many rows' worth.
 _LAST_BITS = 1e-29  # Or by this share of the constant's error, which arithmetic blurs.
 
@@ -76,7 +76,7 @@ class Fitter:
             for place in np.flatnonzero(np.isfinite(ends)):
                 trial = np.where(np.arange(len(values)) == place, ends, values)
                 values = trial if self.error(trial) <= allowed else values
-        for digits in range(_LEAST_DIGITS, 16):
+        for digits in range(LEAST_DIGITS, 16):
             shorter = np.array([float(f"{value:.{digits}g}") for value in values])
             shorter = shorter.clip(*self.equation.bounds)
             if self.error(shorter) <= allowed + _LAST_BITS * self.constant_error:

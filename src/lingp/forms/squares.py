@@ -51,7 +51,8 @@ class Squares:
         values = np.where(linear, 0.0, values)
         residuals, slopes = self.linearised(values, linear)
         if linear.any():
-            values[:, linear] = _solved(slopes, residuals, 0.0, *self.equation.bounds[:, linear])
+            room = self.equation.bounds[:, linear]
+            values[:, linear] = bounded_move(*_normal_equations(slopes, residuals), 0.0, *room)
             residuals -= (values[:, None, linear] @ slopes)[:, 0]
         errors = np.vecdot(residuals, residuals)
         return values, np.where(np.isfinite(errors + values.sum(axis=1)), errors, np.inf)
@@ -69,7 +70,8 @@ class Squares:
             trials = values[going]
             residuals, slopes = self.linearised(trials, free)
             room = (low - trials)[:, free], (high - trials)[:, free]
-            trials[:, free] += _solved(slopes, residuals, damping[going, None] * damped, *room)
+            equations = _normal_equations(slopes, residuals)
+            trials[:, free] += bounded_move(*equations, damping[going, None] * damped, *room)
             trials, new = self.projected(trials.clip(low, high))
             is_better = new < errors[going]
             is_settled = (abs(new - errors[going]) <= _SETTLED * new) & (damping[going] < 1e-6)
@@ -79,15 +81,18 @@ class Squares:
         return values, errors
 
 
-def _solved(
-    slopes: np.ndarray,
-    residuals: np.ndarray,
+def _normal_equations(slopes: np.ndarray, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return slopes @ slopes.mT, np.matvec(slopes, residuals)
+
+
+def bounded_move(
+    products: np.ndarray,
+    pull: np.ndarray,
     damping: np.ndarray | float,
     low: np.ndarray,
     high: np.ndarray,
 ) -> np.ndarray:
     """For each set, the damped least-squares move. Those that pass a bound stop at it."""
-    products, pull = slopes @ slopes.mT, np.matvec(slopes, residuals)
     sizes = np.sqrt(products.diagonal(axis1=1, axis2=2))
     units = np.where((sizes > 0) & np.isfinite(products).all(axis=2), 1 / sizes, 0.0)
 

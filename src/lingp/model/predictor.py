@@ -3,12 +3,13 @@
 import math
 import warnings
 from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from lingp.errors import LingpError
+from lingp.model.groups import GroupConstants, GroupValues
 from lingp.model.noise import Noise
 from lingp.model.outputs import class_indices, defined_rows, probabilities
 from lingp.model.provenance import Provenance
@@ -38,10 +39,19 @@ class Predictor:
     typical_weight: float = 1.0  # That of the rows which `noises` describe.
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # Per variable.
     provenance: Provenance = Provenance()
+    groups: GroupValues | None = None  # Under `per`: the constants that differ by group.
 
     def __post_init__(self) -> None:
         if isinstance(self.formula, Program):
             object.__setattr__(self, "formula", Formula.fixed(self.formula))
+        if self.groups:
+            object.__setattr__(
+                self, "encoding", replace(self.encoding, lookups=self.groups.by_name)
+            )
+            if {*map(len, self.groups.covariances)} != {
+                len([*self.formula.fitted, *self.groups.names]) ** 2
+            }:
+                raise LingpError("the groups' covariances do not match the constants")
         for name in self.program.variables:
             self.encoding.source(name)
         if len(set(self.targets)) != (len(self.targets) if self.classes is None else 1):
@@ -72,6 +82,13 @@ class Predictor:
     def columns(self) -> tuple[str, ...]:
         """The table's columns that the formula uses."""
         return self.encoding.columns_behind(self.program.variables)
+
+    @property
+    def constants_by_group(self) -> GroupConstants | None:
+        """Under `per`, each group's own constants; it prints as a table. `constants` are shared."""
+        if not (self.groups and self.groups.names and (per := self.encoding.per)):
+            return None
+        return GroupConstants(per, self.encoding.levels_of(per) or (), self.groups)
 
     @property
     def output_names(self) -> tuple[str, ...]:
@@ -130,8 +147,13 @@ class Predictor:
         if self.classes is not None:
             raise LingpError("a standard deviation is for numbers; a classifier has probabilities")
         weights = precisions_of(self.typical_weight if weights is None else weights, len(outputs))
+        inputs, errors = self.inputs(X), None
+        if self.groups and (per := self.encoding.per) in self.columns:
+            errors = self.groups.formula_errors(
+                self.formula, inputs, self.encoding.encode(X, [per])[0]
+            )
         return standard_deviations(
-            self.formula, self.noises, self.inputs(X), outputs, weights / self.typical_weight
+            self.formula, self.noises, inputs, outputs, weights / self.typical_weight, errors
         )
 
     def predict_proba(self, X: Any, n_jobs: int | None = -1) -> np.ndarray:

@@ -22,17 +22,24 @@ def standard_deviations(
     inputs: np.ndarray,
     outputs: np.ndarray,
     precisions: np.ndarray,
+    errors: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Of new observations about (rows, targets) predictions; a typical row's precision is 1."""
+    """Of new observations about (rows, targets) predictions; a typical row's precision is 1.
+
+    The `errors` of the formula's own values are by default its `formula_errors`.
+    """
     if not noises or not knows_covariance(formula):
         raise LingpError(
             "this model does not hold its noise and its constants' covariance, which a standard "
-            "deviation needs; fit it again with a warm start"
+            "deviation needs; minimax and stated losses give none, "
+            "and an old model needs a warm start"
         )
     with np.errstate(all="ignore"):
         pairs = zip(noises, outputs.T, strict=True)
         noise = np.array([law.spread(values) for law, values in pairs]) / np.sqrt(precisions)
-        deviations = np.hypot(noise.T, formula_errors(formula, inputs))
+        deviations = np.hypot(
+            noise.T, formula_errors(formula, inputs) if errors is None else errors
+        )
     return np.where(np.isfinite(outputs), deviations, np.nan)
 
 

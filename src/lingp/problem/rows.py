@@ -24,10 +24,15 @@ class Problem:
     loss: str = "squared"
     # If it is known: the variance of a row of weight 1, or for counts that over its mean.
     dispersion: float | None = None
+    per: str | None = None  # The input that numbers the rows' groups, if constants differ by those.
 
     @property
     def rows(self) -> int:
         return self.Y.shape[1]
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        return self.X[self.names.index(self.per)].astype(int)
 
     @cached_property
     def precisions(self) -> np.ndarray:

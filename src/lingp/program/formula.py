@@ -94,6 +94,13 @@ class Formula:
         matrix = tuple(map(tuple, correlations.tolist()))
         return replace(self, constants=tuple(constants), correlations=matrix)
 
+    def without_errors(self, unsure: np.ndarray) -> Self:
+        """With an infinite error for the fitted constants of a mask."""
+        constants = list(self.constants)
+        for place in np.compress(unsure, self.fitted).tolist():
+            constants[place] = replace(constants[place], error=math.inf)
+        return replace(self, constants=tuple(constants))
+
     def term_slots(self, output: int = 0) -> list[tuple[int, bool]]:
         """The slots that an output adds up, and whether each is negated."""
         program, terms = self.program, []

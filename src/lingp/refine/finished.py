@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from lingp.model.groups import GroupValues
 from lingp.model.noise import Noise
 from lingp.program.formula import Formula
 from lingp.program.program import Program
@@ -18,6 +19,7 @@ class Finished:
     form: str | None = None  # The user's own form, if this is one.
     added_term: str | None = None  # If `form` is the user's plus a term that it lacks: the term.
     chi_squared: float | None = None  # Per degree of freedom, if the noise's size is known.
+    groups: GroupValues | None = None  # Under `per`: the constants that differ by group.
     doubts: tuple[str, ...] = ()  # About the fit of a form, in sentences.
 
     @property

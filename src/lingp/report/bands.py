@@ -15,7 +15,7 @@ def noise_width(noise: Noise, predictions: np.ndarray) -> np.ndarray:
 
 
 def has_bands(model: Model) -> bool:
-    return bool(model.noises) and knows_covariance(model.formula)
+    return bool(model.noises) and not model.groups and knows_covariance(model.formula)
 
 
 def curve_width(model: Model, inputs: np.ndarray) -> np.ndarray:

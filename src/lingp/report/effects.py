@@ -1,5 +1,6 @@
 """How a model's outputs change with each column."""
 
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from lingp.report.canvas import GUIDE, LINE, band, label, name_ticks, panels, sc
 from lingp.report.sample import Column, Sample, columns_of, draw
 
 MOST_PANELS = 12
+MOST_GROUPS = 10  # As many as have a colour of their own.
 _CURVE_POINTS = 200
 
 
@@ -79,6 +81,9 @@ class _Effect:
         self.strength = (np.ma.ptp(values, axis=0) / whole).filled(0)
 
     def draw_values(self, panel: Axes, index: int) -> None:
+        if self._model.constants_by_group and self._column.levels is None:
+            self._draw_groups(panel)
+            return
         residuals = self._sample.observed[:, index] - self._sample.outputs[:, index]
         if self._model.noises:  # Each keeps its size against the noise, as the band assumes.
             shape = self._model.noises[index].shape
@@ -88,6 +93,22 @@ class _Effect:
         scatter(panel, x, self._at_rows[:, index] + residuals, self._sample.is_test, GUIDE)
         self._curve(panel, self._at(self._grid)[:, index], color=LINE)
         label(panel, self._column.name, self._model.targets[index])
+
+    def _draw_groups(self, panel: Axes) -> None:
+        """A curve for each of the first groups, with the other columns at their typical values."""
+        model, sample, per = self._model, self._sample, self._model.encoding.per or ""
+        groups = model.encoding.encode(sample.table, [per])[0].astype(int)
+        is_own = np.isin(model.program.variables, [*model.encoding.lookups])
+        residuals = sample.observed[:, 0] - sample.outputs[:, 0]
+        for k, group in enumerate(np.unique(groups)[:MOST_GROUPS]):
+            rows, own = groups == group, copy(self)
+            own._typical = np.where(is_own, sample.inputs[:, rows.argmax()], self._typical)
+            name = shown((model.encoding.levels_of(per) or ())[group])
+            panel.plot(self._grid, own._at(self._grid)[:, 0], f"C{k}", linewidth=1.5, label=name)
+            heights = own._at(self._x[rows])[:, 0] + residuals[rows]
+            scatter(panel, self._x[rows], heights, sample.is_test[rows], f"C{k}")
+        panel.legend(title=shown(per), frameon=False, fontsize=8, title_fontsize=8, ncols=2)
+        label(panel, self._column.name, model.targets[0])
 
     def draw_bands(self, panel: Axes, index: int) -> None:
         curve = self._at(self._grid)[:, index]
@@ -131,7 +152,7 @@ def _encoded(column: Column, positions: np.ndarray) -> np.ndarray:
 
 
 def _typical_row(sample: Sample, columns: list[Column]) -> np.ndarray:
-    row = np.empty(len(sample.inputs))
+    row = sample.inputs[:, 0].copy()  # Under `per`, the first group's constants.
     for column in columns:
         positions = sample.positions(column)
         if column.levels is None:

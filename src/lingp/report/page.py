@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 import lingp
 from lingp.model.atomic import write_atomically
 from lingp.model.export import export
+from lingp.model.export.excel import fits_a_row
 from lingp.model.export.graph import graph
 from lingp.model.front import Front
 from lingp.model.goodness import errors_text
@@ -62,7 +63,7 @@ def render(
         "predictions": _picture(plots.plot_predictions, *data, test_rows=test_rows),
         "residuals": _picture(plots.plot_residuals, *data, test_rows=test_rows),
     }
-    if model.columns:
+    if sample.columns_of(model):
         pictures["effects"] = _picture(plots.plot_effects, *data, test_rows=test_rows)
     if len(graph(model)) <= diagram.MOST_NODES:
         pictures["program"] = _picture(plots.plot_program, model)
@@ -102,8 +103,13 @@ def render(
         trends=trends,
         pictures=pictures,
         most_rows=sample.MOST_ROWS,
+        most_groups=effects.MOST_GROUPS,
         most_panels=effects.MOST_PANELS,
-        exports={title: export(model, name) for name, title in _EXPORTS.items()},
+        exports={
+            title: export(model, name)
+            for name, title in _EXPORTS.items()
+            if name != "excel" or fits_a_row(model)
+        },
     )
 
 

@@ -78,7 +78,7 @@ def trends(model: Model, X: Any, y: Any) -> list[Trend]:
 def columns_of(model: Model) -> list[Column]:
     sources = [model.encoding.source(name) for name in model.program.variables]
     columns = []
-    for name in model.columns:
+    for name in (name for name in model.columns if name != model.encoding.per):
         variables = [index for index, source in enumerate(sources) if source.column == name]
         known = model.encoding.levels[model.encoding.columns.index(name)]
         levels = None

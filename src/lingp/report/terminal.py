@@ -19,6 +19,7 @@ ENDINGS = {
     "interrupted": " before the interruption; this is the best so far",
 }
 _MOST_TRENDS = 3
+_MOST_GROUPS = 30
 _MOST_NAMES = 8
 
 
@@ -29,6 +30,7 @@ def model_text(model: Model, trends: Sequence[Trend] = (), full: bool = False) -
         _front_lines(front, full),
         _formula_lines(model),
         _constant_lines(model, full),
+        _group_lines(model, full),
         *(_form_lines(member) for member in front if member.form is not None),
         filter(None, [model.verdict]),
         _fit_lines(model),
@@ -99,6 +101,17 @@ def _constant_lines(model: Model, full: bool) -> Iterator[str]:
         yield f"Constants ± standard errors, if the form {template} is right:"
         yield from (f"  {constant}" for constant in constants)
     yield from explanations.formula_notes(model)
+
+
+def _group_lines(model: Model, full: bool) -> Iterator[str]:
+    if groups := model.constants_by_group:
+        yield f"Constants ± standard errors for each {model.encoding.per}:"
+        table = groups.table()
+        shown = table.rows if full else table.rows[:_MOST_GROUPS]
+        yield from (f"  {line}" for line in str(table._replace(rows=shown)).splitlines())
+        if len(shown) < len(groups):
+            yield f"--all lists all {len(groups):,}."
+    yield from (f"Doubt: {doubt}" for doubt in model.doubts if model.form is None)
 
 
 def _fit_lines(model: Model) -> Iterator[str]:

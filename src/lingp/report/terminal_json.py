@@ -56,6 +56,13 @@ def _model_facts(model: Model) -> dict[str, Any]:
             {"name": names.get(place), "value": value, "standard_error": error}
             for place, (value, error) in constants
         ],
+        "constants_by_group": {
+            label: [
+                {"name": c.name, "value": c.value, "standard_error": c.standard_error}
+                for c in own.values()
+            ]
+            for label, own in model.constants_by_group or ()
+        },
         "covariance": model.constants.covariance.tolist(),
         "terms": [
             {"name": term.name, "output": term.output, "formula": str(term), "share": term.share}

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -184,10 +185,11 @@ def with_labels(table: Table, names: Iterable[str]) -> Table:
 def values_of(levels: Sequence[str]) -> dict[str, float]:
     """The levels that are numbers or truth values, unless another has the same value."""
     values = [quantity_in(level) for level in levels]
+    counts = Counter(values)
     return {
         level: value
         for level, value in zip(levels, values, strict=True)
-        if value is not None and math.isfinite(value) and values.count(value) == 1
+        if value is not None and math.isfinite(value) and counts[value] == 1
     }
 
 

@@ -46,6 +46,7 @@ class _SavedColumn(msgspec.Struct, forbid_unknown_fields=True):
 class _Saved(msgspec.Struct):
     columns: list[_SavedColumn]
     layouts: tuple[_Names, ...]
+    per: str | None = None
 
 
 @dataclass(frozen=True)
@@ -57,14 +58,22 @@ class Encoding:
     each level; of two levels only the second, as the first says nothing more.
     `layouts` are other column orders that a file without a header may have, such as that of the
     training file with its target and unused columns.
+
+    The column `per` holds groups. Its one input is the level's index, and each of a model's
+    `lookups` is a further input, with a value for each level.
     """
 
     columns: tuple[str, ...]
     levels: tuple[tuple[str, ...] | None, ...]
     layouts: tuple[tuple[str, ...], ...] = ()
     clocks: Mapping[str, Clock] = field(default_factory=dict, hash=False)
+    per: str | None = None
+    lookups: Mapping[str, tuple[float, ...]] = field(default_factory=dict, compare=False)
 
     def __post_init__(self) -> None:
+        groups = len(self.levels_of(self.per) or ()) if self.per in self.columns else 0
+        if (self.per and not groups) or {*map(len, self.lookups.values())} - {groups}:
+            raise LingpError("the groups do not match their column")
         for names in (self.columns, *self.layouts, *filter(None, self.levels)):
             if twice := repeated(names):
                 raise LingpError(f"More than one column or level is named {twice[0]!r}.")
@@ -77,7 +86,12 @@ class Encoding:
 
     @classmethod
     def learn(
-        cls, X: Any, *, categorical: Collection[str] = (), clocks: Mapping[str, Clock] | None = None
+        cls,
+        X: Any,
+        *,
+        categorical: Collection[str] = (),
+        clocks: Mapping[str, Clock] | None = None,
+        per: str | None = None,
     ) -> Encoding:
         """Learn from training rows: an array, list of rows, dict of columns, frame or Table.
 
@@ -88,14 +102,18 @@ class Encoding:
         table = as_table(X)
         levels: list[tuple[str, ...] | None] = []
         timed = {name: clock for name, clock in (clocks or {}).items() if name in table.data}
+        table.require([] if per is None else [per])
         for name in table.columns:
+            if name == per:
+                levels.append(_learn_groups(table, name))
+                continue
             values = table.column(name)
             declared = name in categorical or getattr(values, "declared", False)
             if not declared and name not in timed and holds_dates(values):
                 timed[name] = Clock.learn(table, name)
             is_number = name in timed or (not declared and holds_numbers(values))
             levels.append(None if is_number else _learn_levels(table, name, declared))
-        return cls(table.columns, tuple(levels), clocks=timed)
+        return cls(table.columns, tuple(levels), clocks=timed, per=per)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -104,9 +122,15 @@ class Encoding:
 
     def source(self, name: str) -> Source:
         """The column and level behind an input."""
+        if self.per is not None and name in self.lookups:
+            return Source(self.per, None)
         if name not in self._sources:
             raise LingpError(f"There is no input {name!r}. The inputs are {listed(self.names)}.")
         return self._sources[name]
+
+    def inputs_behind(self, names: Iterable[str]) -> tuple[str, ...]:
+        """With the groups' input in place of the lookups."""
+        return tuple(dict.fromkeys((self.per or n) if n in self.lookups else n for n in names))
 
     def columns_behind(self, names: Iterable[str] | None = None) -> tuple[str, ...]:
         """The source columns that these inputs need, in table order."""
@@ -147,7 +171,10 @@ class Encoding:
         positions = cache(partial(self._positions, table))
         for out, name in zip(encoded, names, strict=True):
             column, level = self.source(name)
-            if column in self.clocks:
+            if column == self.per:
+                values = self.lookups.get(name) or range(len(self.levels_of(column) or ()))
+                np.take([*values, np.nan], positions(column), out=out)
+            elif column in self.clocks:
                 out[:] = self.clocks[column].elapsed(table, column)
             elif level is None:
                 numbers(table, column, out)
@@ -180,7 +207,8 @@ class Encoding:
             | ({"clock": asdict(self.clocks[name])} if name in self.clocks else {})
             for name, levels in zip(self.columns, self.levels, strict=True)
         ]
-        return {"columns": columns, "layouts": [list(layout) for layout in self.layouts]}
+        layouts = [list(layout) for layout in self.layouts]
+        return {"columns": columns, "layouts": layouts} | ({"per": self.per} if self.per else {})
 
     @classmethod
     def from_json(cls, obj: Any) -> Encoding:
@@ -192,7 +220,7 @@ class Encoding:
         names = tuple(entry.name for entry in saved.columns)
         levels = tuple(entry.levels or None for entry in saved.columns)
         clocks = {entry.name: entry.clock for entry in saved.columns if entry.clock}
-        return cls(names, levels, saved.layouts, clocks)
+        return cls(names, levels, saved.layouts, clocks, saved.per)
 
     def _positions(self, table: Table, column: str) -> np.ndarray:
         return positions_among(self.levels_of(column) or (), table, column)
@@ -202,7 +230,7 @@ class Encoding:
         sources = {}
         taken = set(self.columns)
         for column, levels in zip(self.columns, self.levels, strict=True):
-            if levels is None:
+            if levels is None or column == self.per:
                 sources[column] = Source(column, None)
                 continue
             for level in levels[1:] if len(levels) == 2 else levels:
@@ -212,6 +240,14 @@ class Encoding:
                 taken.add(name)
                 sources[name] = Source(column, level)
         return sources
+
+
+def _learn_groups(table: Table, name: str) -> tuple[str, ...]:
+    """In the order of their first rows."""
+    texts, codes = factorize(labels(table, name))
+    if not texts:
+        raise LingpError(f"Column {name!r} is empty, so it names no groups.")
+    return tuple(texts[code] for code in dict.fromkeys(codes[codes >= 0].tolist()))
 
 
 def _learn_levels(table: Table, name: str, categorical: bool) -> tuple[str, ...] | None:

@@ -33,11 +33,15 @@ class Roles:
     target_reason: str  # why this target, if the user named none; else ""
     categorical: tuple[str, ...] = ()
     clocks: Mapping[str, Clock] = field(default_factory=dict)  # for the inputs that are dates
+    per: str | None = None  # An input whose values are groups with constants of their own.
 
     def learn_encoding(self, training: Table) -> Encoding:
         """Learn the inputs' encoding from the training rows alone, with all the table's columns."""
         encoding = Encoding.learn(
-            training.select(self.inputs), categorical=self.categorical, clocks=self.clocks
+            training.select(self.inputs),
+            categorical=self.categorical,
+            clocks=self.clocks,
+            per=self.per,
         )
         without_targets = tuple(name for name in training.columns if name not in self.targets)
         return replace(encoding, layouts=(training.columns, without_targets))

@@ -121,7 +121,8 @@ class Dataset:
         """The inputs along which a regression's training residuals still have a pattern."""
         if model.classes is not None:
             return []
-        observed, predicted = problem.Y, problem.outputs_of(model.program)
+        whole = model.groups.added_to(problem) if model.groups else problem
+        observed, predicted = problem.Y, whole.outputs_of(model.program)
         return residual_trends(
             problem.names,
             problem.X,

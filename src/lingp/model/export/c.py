@@ -79,4 +79,34 @@ def write(model: Predictor) -> str:
         indent("\n".join(body), "    "),
         "}",
     ]
-    return "\n\n".join(filter(None, ["#include <math.h>", helpers, "\n".join(function)]))
+    parts = ["#include <math.h>", helpers, "\n".join(function), _by_group(model, arguments)]
+    return "\n\n".join(filter(None, parts))
+
+
+def _by_group(model: Predictor, arguments: list[str]) -> str:
+    """A second function, which takes a group's number in place of its constants."""
+    if not (groups := model.constants_by_group):
+        return ""
+    names, spelt = (
+        [*groups[0].constants],
+        dict(zip(model.program.variables, arguments, strict=True)),
+    )
+    rows = []
+    for number, (label, own) in enumerate(groups):
+        values = ", ".join(repr(c.value).replace("nan", "NAN") for c in own.values())
+        rows.append(f"    {{{values}}}, // {number}: {label!a}")
+    parameters = ["int group", *(f"double {spelt[name]}" for name in spelt if name not in names)]
+    given = (f"constants[group][{names.index(n)}]" if n in names else spelt[n] for n in spelt)
+    return "\n".join(
+        [
+            f"// {', '.join(spelt[name] for name in names)} for each {model.encoding.per!a}.",
+            f"static const double constants[{len(rows)}][{len(names)}] = {{",
+            *rows,
+            "};\n",
+            f"double predict_group({', '.join(parameters)})",
+            "{",
+            f"    if (group < 0 || group >= {len(rows)}) return NAN;",
+            f"    return predict({', '.join(given)});",
+            "}",
+        ]
+    )

@@ -8,6 +8,7 @@ import openpyxl
 from openpyxl.styles import Font
 from openpyxl.utils import column_index_from_string, get_column_letter
 
+from lingp.errors import LingpError
 from lingp.model.export.language import Language
 from lingp.model.export.names import offered_step_names
 from lingp.model.export.sharing import Limits
@@ -16,6 +17,7 @@ from lingp.program.notation import ATOM, Piece
 from lingp.program.printing import format_number
 from lingp.tables.cells import values_of
 from lingp.tables.dates import Clock
+from lingp.tables.encoding import MAX_DECLARED_LEVELS
 
 # Typed into a cell, anything else may become a formula, a number, a date or a truth value.
 _STAYS_TEXT = re.compile(
@@ -82,6 +84,10 @@ def workbook(model: Predictor) -> bytes:
     return file.getvalue()
 
 
+def fits_a_row(model: Predictor) -> bool:
+    return len(model.constants_by_group or ()) <= MAX_DECLARED_LEVELS
+
+
 def as_stored(cell: str | float) -> str | float:
     """In a file, a function that came after Excel 2007 has a prefix. Quoted text stays."""
     if not isinstance(cell, str) or not cell.startswith("="):
@@ -91,6 +97,11 @@ def as_stored(cell: str | float) -> str | float:
 
 def _columns(model: Predictor) -> list[tuple[str, str | float]]:
     """Headings and cells: inputs, indicators, named constants, steps, then the results."""
+    if not fits_a_row(model):
+        raise LingpError(
+            f"a spreadsheet's cell holds the constants of {MAX_DECLARED_LEVELS} groups at most; "
+            "export to Python or C"
+        )
     levels = dict(zip(model.encoding.columns, model.encoding.levels, strict=True))
     numeric = [column for column in model.columns if levels[column] is None]
     columns: list[tuple[str, str | float]] = [(name, _example(model, name)) for name in numeric]
@@ -117,8 +128,12 @@ def _columns(model: Predictor) -> list[tuple[str, str | float]]:
     variables = []
     for name in model.program.variables:
         column, level = model.encoding.source(name)
-        variables.append(place[column] if level is None else _address(len(columns)))
-        if level is not None:
+        is_own = name in model.encoding.lookups
+        variables.append(place[column] if level is None and not is_own else _address(len(columns)))
+        if is_own:
+            values = (repr(x).upper().replace("NAN", "NA()") for x in model.encoding.lookups[name])
+            columns.append((name, f"=CHOOSE({place[column]},{','.join(values)})"))
+        elif level is not None:
             number = (levels[column] or ()).index(level) + 1
             columns.append((name, f"=IF({place[column]}={number},1,0)"))
     own = model.formula.names

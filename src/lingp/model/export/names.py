@@ -44,6 +44,8 @@ def describe_inputs(model: Predictor, spelt: Iterable[str]) -> list[str]:
             )
             continue
         line = f"{identifier}: column {column!a}"
+        if name in model.encoding.lookups:
+            line = f"{identifier}: a constant for each value of column {column!a}"
         if clock := model.encoding.clocks.get(column):
             line += f" in {clock}"
             line += f", or (Unix time {-clock.start:+.0f})/{clock.size:.0f}" * bool(clock.origin)

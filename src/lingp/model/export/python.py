@@ -2,8 +2,10 @@
 
 import keyword
 import re
+from collections.abc import Mapping
 from textwrap import indent
 
+from lingp.model.constants import Estimate
 from lingp.model.export.constants import refuse_undefined_constants
 from lingp.model.export.language import Language
 from lingp.model.export.names import (
@@ -97,7 +99,7 @@ def _number(text):
     return words[text.lower()] if text.lower() in words else float(text)
 """
 _INDICATOR = '''\
-def _indicator(cells, level, levels):
+def _by_level(cells, value_of, levels):
     """`levels` has each known spelling and value. A gap or a new level gives NaN."""
 
     def matches(cell):
@@ -105,7 +107,7 @@ def _indicator(cells, level, levels):
         if not isinstance(cell, str):
             text = "" if text in ("None", "nan", "<NA>") else text.removesuffix(".0")
         try:
-            return float(levels[text if text in levels else _number(text)] == level)
+            return float(value_of(levels[text if text in levels else _number(text)]))
         except (KeyError, ValueError):
             return np.nan
 
@@ -176,7 +178,7 @@ class Python(Language):
 
 def write(model: Predictor) -> str:
     refuse_undefined_constants(model.program)
-    has_text = any(model.encoding.source(v).level is not None for v in model.program.variables)
+    has_text = any(map(model.encoding.levels_of, model.columns))
     has_time = any(column in model.encoding.clocks for column in model.columns)
     imports = "import importlib\n" + "import unicodedata\n" * has_text
     imports += "from datetime import datetime, timedelta, timezone\n" * has_time
@@ -185,6 +187,9 @@ def write(model: Predictor) -> str:
         imports += f"\nCLASSES = [{', '.join(map(ascii, model.classes))}]\n"
     if has_text:
         imports += f"\nLEVELS = {{\n{_levels(model)}}}\n"
+    if groups := model.constants_by_group:
+        lines = (f"    {label!a}: {_values(own)},\n" for label, own in groups)
+        imports += f"\nCONSTANTS = {{\n{''.join(lines)}}}\n"
     parts = [imports, _formula(model), _from_table(model)]
     if model.classes is not None:
         against_zero = "np.stack(np.broadcast_arrays(0.0, scores(table)), axis=-1)"
@@ -198,6 +203,11 @@ def write(model: Predictor) -> str:
         parts.append(_COLUMN.format(width=len(model.encoding.columns)))
     parts += [_INDICATOR] * has_text + [_ELAPSED] * has_time
     return "\n\n".join(parts).rstrip()
+
+
+def _values(constants: Mapping[str, Estimate]) -> str:
+    texts = {name: repr(c.value).replace("nan", "np.nan") for name, c in constants.items()}
+    return f"{{{', '.join(f'{name!a}: {text}' for name, text in texts.items())}}}"
 
 
 def _levels(model: Predictor) -> str:
@@ -238,14 +248,18 @@ def _formula(model: Predictor) -> str:
 
 def _from_table(model: Predictor) -> str:
     lines = ["return formula("]
-    for column, level in map(model.encoding.source, model.program.variables):
+    for variable in model.program.variables:
+        column, level = model.encoding.source(variable)
         cells = f"_column(table, {column!a}, {model.encoding.columns.index(column)})"
         if clock := model.encoding.clocks.get(column):
             cells = f"_elapsed({cells}, {clock.kind!a}, {clock.start:.0f}, {clock.size:.0f})"
+        elif variable in model.encoding.lookups:
+            value = f"lambda level: CONSTANTS[level][{variable!a}]"
+            cells = f"_by_level({cells}, {value}, LEVELS[{column!a}])"
         elif level is None:
             cells = f"_numbers({cells})"
         else:
-            cells = f"_indicator({cells}, {level!a}, LEVELS[{column!a}])"
+            cells = f"_by_level({cells}, lambda level: level == {level!a}, LEVELS[{column!a}])"
         lines.append(f"    {cells},")
     lines.append(")")
     if not model.program.variables:

@@ -88,7 +88,7 @@ class Typeset(Language, ABC):
         for index, (column, level) in enumerate(map(model.encoding.source, variables)):
             if level is not None:
                 inputs[index] = self.forms["indicator"].format(self.word(column), self.word(level))
-            elif _LOOKS_LIKE_ARITHMETIC.match(column):
+            elif _LOOKS_LIKE_ARITHMETIC.match(variables[index]):
                 inputs[index] = self.forms["group"].format(inputs[index])
         rest = spelt[count + len(variables) :]
         steps, outputs = self.write(
