@@ -121,10 +121,11 @@ def as_table(X: Any) -> Table:
     if frame is None:
         return _from_array(X)
     labels = frame.columns
-    table = _from_columns(labels, [series.to_native() for series in frame.iter_columns()])
-    if any(isinstance(label, str) and label for label in labels):
-        return table
-    return replace(table.renamed(default_names(len(labels))), rows=len(frame), named=False)
+    named = any(isinstance(label, str) and label for label in labels)
+    names = [str(label) for label in labels] if named else default_names(len(labels))
+    _refuse_repeats(names)
+    columns = (cache(partial(_column_of, frame, label)) for label in labels)
+    return Table(dict(zip(names, columns, strict=True)), len(frame), named)
 
 
 def default_names(count: int) -> list[str]:
@@ -161,13 +162,15 @@ def _frame_in(X: Any) -> nw.DataFrame[Any] | None:
     return frame if isinstance(frame, nw.DataFrame) else None
 
 
-def _column_of(series: nw.Series[Any]) -> Column:
-    if getattr(series.dtype, "time_zone", None):  # NumPy has no time zones.
+def _column_of(frame: nw.DataFrame[Any], label: str) -> Column:
+    series = frame.get_column(label)
+    dtype = series.dtype
+    if getattr(dtype, "time_zone", None):  # NumPy has no time zones.
         return Coded.of(pa.chunked_array([series.to_arrow().cast("string")]))
-    if series.dtype in (nw.String, nw.Categorical, nw.Enum):
+    if dtype in (nw.String, nw.Categorical, nw.Enum):
         with suppress(pa.ArrowException):  # pandas lets a column mix text with other things.
             coded = Coded.of(pa.chunked_array([series.to_arrow()]))
-            return replace(coded, declared=series.dtype != nw.String)
+            return replace(coded, declared=dtype != nw.String)
     return series.to_numpy()
 
 
@@ -183,7 +186,7 @@ def _from_columns(labels: Sequence[Any], columns: Sequence[Any]) -> Table:
     lengths = []
     for name, values in zip(names, columns, strict=True):
         if (frame := _frame_in(values)) is not None and frame.shape[1] == 1:
-            data[name], shape = cache(partial(_column_of, frame[:, 0])), frame.shape[:1]
+            data[name], shape = cache(partial(_column_of, frame, *frame.columns)), frame.shape[:1]
         else:
             array = np.atleast_1d(_as_array(values))
             data[name], shape = array, array.shape

@@ -1,7 +1,9 @@
 """Excel workbooks."""
 
 import io
+import re
 import warnings
+import zipfile
 from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
@@ -80,7 +82,9 @@ def _mark_formulas_without_value(sheet: Worksheet, content: bytes, origin: Origi
     """A program that writes a formula stores no value, and the cell would pass for a gap."""
     # A formula that gives empty text has the type "str".
     empty = {place for place, cell in _cells(sheet) if cell.value is None and cell.data_type == "n"}
-    if empty:
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    parts = (archive.read(name) for name in archive.namelist() if "sheet" in name)
+    if empty and any(re.search(rb"[<:]f[ >]", part) for part in parts):  # A second load is slow.
         formulas = _open(content, origin)[sheet.title]
         for place, cell in _cells(formulas):
             if cell.data_type == "f" and place in empty:
