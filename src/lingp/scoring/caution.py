@@ -53,7 +53,7 @@ class Caution:
 def _bend_price(op: int, operands: np.ndarray, unit: float) -> float:
     span = float(np.ptp(operands))
     if op in (EXP, TANH):  # A steep one is a switch.
-        return unit * min(math.log(max(span / _GENTLE_SPAN, 1.0)), 2.0)
+        return unit * math.log(max(span / _GENTLE_SPAN, 1.0))
     if op not in (SIN, COS):
         return unit
     # A wave that the rows show again and again is no spare bend. They must sample each period.
