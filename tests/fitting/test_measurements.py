@@ -52,6 +52,19 @@ def test_wild_rows_have_little_pull():
     assert model.noise.tails < 5
 
 
+def test_a_target_that_is_mostly_zero_keeps_its_other_rows():
+    x = np.linspace(0, 1, 200)
+    y = np.where(x > 0.93, 5 + NORMAL[:200], 0)
+    assert fit(x, y).r2 > 0.5
+
+
+def test_a_law_over_many_decades_with_signed_inputs():
+    random = np.random.default_rng(0)
+    X = 10 ** random.uniform(-3, 3, (300, 3)) * random.choice([-1, 1], (300, 3))
+    model = fit(X, 6.7e-11 * X[:, 0] * X[:, 1] / X[:, 2] ** 2 * (1 + 0.03 * NORMAL[:300]))
+    assert operators(model) == ["*", "*", "/", "square"]
+
+
 def test_nine_points_of_growth_give_a_sigmoid():
     # Ratkowsky (1983), pasture yield by growing time; NIST's table Rat42.
     days = [9, 14, 21, 28, 42, 57, 63, 70, 79]

@@ -15,6 +15,7 @@ from lingp.kernels.operators import (
     DIV,
     MUL,
     NEG,
+    PARAMETER,
     POW,
     SUB,
     VARIABLE,
@@ -40,6 +41,7 @@ class Role(Enum):
     OUTER = 3.5  # A term's factor, or the offset: it has the target's unit.
 
 
+LAW_PRICE = Role.OUTER.value
 _NO_FACTOR_PRICE = 2.0  # A term without a factor claims that it is exactly 1.
 
 
@@ -107,7 +109,11 @@ def numbers_price(nodes: np.ndarray, outputs: Sequence[int]) -> float:
     offsets = np.count_nonzero(
         is_number(nodes["op"][sums["a"]]) | is_number(nodes["op"][sums["b"]])
     )
-    return written + _NO_FACTOR_PRICE * max(bare_terms, 0) + SUM_PRICE * offsets
+    doubted = _NO_FACTOR_PRICE * max(bare_terms, 0)
+    doubted += sum(max(role.value, 0.0) for x, role in uses if x["op"] == CONSTANT and x["value"])
+    # A formula with nothing fitted claims to be a law, and pays for that claim only once.
+    relief = 0.0 if PARAMETER in nodes["op"] else max(doubted - LAW_PRICE, 0.0)
+    return written + _NO_FACTOR_PRICE * max(bare_terms, 0) + SUM_PRICE * offsets - relief
 
 
 def simple_price(value: float, role: Role) -> float:

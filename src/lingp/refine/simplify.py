@@ -6,7 +6,8 @@ from itertools import chain
 
 import numpy as np
 
-from lingp.kernels.operators import ABS, ADD, CONSTANT, MAX, NAME_OF, NEG, PARAMETER
+from lingp.kernels.operators import ABS, ADD, CONSTANT, MAX, NAME_OF, NEG, PARAMETER, SUB
+from lingp.program.evaluator import Evaluator
 from lingp.refine.algebra import Algebra
 from lingp.refine.draft import Draft, Scorer
 from lingp.refine.numbers import Role, uses_in
@@ -19,6 +20,7 @@ _MOST_EXPANDED_NODES = 5000
 _SCALAR = {"+", "-", "*", "neg"}
 _MOST_ATTEMPTS = 12
 _STEPS = 25
+_GLANCE_ROWS = 256
 
 
 def simplified(scorer: Scorer, nodes: np.ndarray, outputs: Sequence[int]) -> Draft:
@@ -29,7 +31,9 @@ def simplified(scorer: Scorer, nodes: np.ndarray, outputs: Sequence[int]) -> Dra
         draft = min(draft, _rewritten(scorer, changed, draft.outputs), key=scorer.length)
     attempts = 0
     while attempts < _MOST_ATTEMPTS and math.isfinite(draft.fit.error):
-        for changed in chain(_without_signs(draft), snapped_variants(scorer, draft)):
+        for changed in chain(
+            _without_signs(draft), _without_specks(scorer, draft), snapped_variants(scorer, draft)
+        ):
             attempts += 1
             trial = _rewritten(scorer, changed, draft.outputs)
             if scorer.length(trial) < scorer.length(draft):
@@ -58,6 +62,24 @@ def _without_signs(draft: Draft) -> Iterator[np.ndarray]:
     if len(steps):
         nodes = draft.nodes.copy()
         nodes["op"][steps] = MAX  # Of the operand and itself.
+        yield nodes
+
+
+def _without_specks(scorer: Scorer, draft: Draft) -> Iterator[np.ndarray]:
+    """The nodes without the summands that are lost in the noise, having no constant to snap."""
+    nodes, X = draft.nodes.copy(), scorer.sample.X[:, :_GLANCE_ROWS]
+    sums = np.flatnonzero(np.isin(nodes["op"], (ADD, SUB)))
+    if not len(sums):
+        return
+    sizes = np.abs(Evaluator(draft.nodes, range(len(nodes)), len(X))(X, X.shape[1]))
+    lost = sizes[sums] * math.sqrt(scorer.share(max(draft.fit.error, scorer.floor))) / 10
+    drops_a, drops_b = (np.mean(sizes[nodes[side][sums]] < lost, axis=1) > 0.9 for side in "ab")
+    if (drops_a | drops_b).any():
+        first, second = sums[drops_a], sums[drops_b]
+        nodes["a"][first], nodes["b"][second] = nodes["b"][first], nodes["a"][second]
+        is_negated = drops_a & (nodes["op"][sums] == SUB)
+        nodes["op"][sums[drops_a | drops_b]] = MAX  # Of the operand and itself.
+        nodes["op"][sums[is_negated]] = NEG
         yield nodes
 
 

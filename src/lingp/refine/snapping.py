@@ -17,7 +17,7 @@ _SINGLE_SNAPS = 3
 
 
 def snapped_variants(scorer: Scorer, draft: Draft) -> Iterator[np.ndarray]:
-    """The nodes with all plausible snaps, each given those before; then with single ones."""
+    """The nodes as a law with nothing fitted; with all plausible snaps; then with single ones."""
     parameters = parameters_of(draft.nodes)
     role_of = dict(uses_in(draft.nodes, draft.outputs))
     roles = [role_of[node] for node in parameters.tolist()]
@@ -30,11 +30,17 @@ def snapped_variants(scorer: Scorer, draft: Draft) -> Iterator[np.ndarray]:
 
     with np.errstate(all="ignore"):
         covariance = draft.fit.covariance() * scorer.variance(draft.fit)
-        first = joint = Estimate(draft.nodes["value"][parameters], covariance)
-        while snaps := _snaps(joint, roles):
-            joint = joint.given(*snaps[0])
+        first = Estimate(draft.nodes["value"][parameters], covariance)
+        joint, law = _all_snaps(first, roles), _all_snaps(first, [Role.NEUTRAL] * len(roles))
         singles = [first.given(*snap) for snap in _snaps(first, roles)[:_SINGLE_SNAPS]]
-    yield from map(nodes_at, [joint, *singles] if len(joint.fixed) > 1 else singles)
+    is_law = len(joint.fixed) < len(law.fixed) == len(parameters)
+    yield from map(nodes_at, [law] * is_law + [joint] * (len(joint.fixed) > 1) + singles)
+
+
+def _all_snaps(estimate: Estimate, roles: list[Role]) -> Estimate:
+    while snaps := _snaps(estimate, roles):
+        estimate = estimate.given(*snaps[0])
+    return estimate
 
 
 def _snaps(estimate: Estimate, roles: list[Role]) -> list[tuple[int, float]]:

@@ -11,7 +11,6 @@ from lingp.problem.rows import Problem
 from lingp.program.slopes import slopes_in_blocks
 from lingp.scoring.losses import Loss
 
-
 _LEAST_SLACK = 0.02  # Of 1 - leverage. A curved formula is far from linear in a row with less.
 
 

@@ -34,6 +34,7 @@ _WORK_PER_EFFORT = 6e10
 _FRESH_ROWS = 50_000
 # A lane's share of the work falls by e for each such lag in nats per row, down to the least share.
 _LAG, _LEAST_SHARE = 0.15, 0.1
+_WIDE = 3.0  # In nats per row: the targets span several decades.
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,8 @@ class Annealing:
     def run_round(self, workers: Workers) -> None:
         lags = self._lags()
         shares = np.maximum(np.exp(-lags / _LAG), _LEAST_SHARE)
+        # A few large rows are easy to fit, so on wide data the given weights lead too easily.
+        shares[-1] = max(shares[-1], min(self._unevenness / _WIDE, 1.0) ** 2)
         number = int(np.argmin([lane.state.work for lane in self.lanes] / shares))
         lane, old = self.lanes[number], [lane.state for lane in self.lanes]
         tasks, favourite = lane.tasks(), lane.favourite
@@ -139,13 +142,20 @@ class Annealing:
     def _leader(self) -> Lane:
         return self.lanes[int(self._lags().argmin())]
 
+    @property
+    def _unevenness(self) -> float:
+        """The nats per row that proportional noise could save."""
+        return self.lanes[0].data.constant_length - self.lanes[-1].data.constant_length
+
     def _lags(self) -> np.ndarray:
         """How far each lane's favourite is behind the best, in nats per row."""
-        lengths = []
+        even, lengths = self.lanes[0], []
         for lane in self.lanes:
-            genome, data = lane.favourite, lane.data
-            length = lane.length(genome) / lane.rows + data.constant_length
-            lengths.append(length + misfit_allowance(genome.error, 1) * (lane is not self.lanes[0]))
+            error = lane.favourite.error
+            # Weights read off the target flatter a formula that cannot tell large rows from small.
+            gain = self._unevenness * (1 - math.sqrt(error))
+            handicap = 0.0 if lane is even else misfit_allowance(error, 1) - gain
+            lengths.append(lane.length(lane.favourite) / lane.rows + handicap)
         return np.array(lengths) - min(lengths)
 
 

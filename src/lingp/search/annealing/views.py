@@ -45,10 +45,9 @@ class View(NamedTuple):
 
     def apply(self, problem: Problem, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The targets of the sum, and the rows' weights."""
-        link, factor = LINKS[self.link], np.full(problem.rows, self.sign)
+        link = LINKS[self.link]
         with np.errstate(all="ignore"):
-            for column, exponent in self.powers:  # Its inputs have one sign each.
-                factor = factor * np.abs(problem.X[column]) ** exponent
+            factor = self.sign * _product(problem, self.powers)
             y = problem.Y[0] / factor
             unit = 1.0 if self.link in _RANGES else np.median(np.abs(y))
             slopes = np.abs(link.slope(y / unit) * factor) * np.sqrt(weights)
@@ -87,8 +86,9 @@ class View(NamedTuple):
 def views_of(problem: Problem, weights: np.ndarray, grammar: Grammar) -> list[View]:
     """The plain view, then those that the target's range and the grammar allow."""
     y, allowed = problem.Y[0], {None, *grammar.operators}
-    sign = 1.0 if np.median(y) >= 0 else -1.0
     monomials = [(), *(_monomials(problem, weights) if {"*", "/", "**"} <= allowed else ())]
+    with np.errstate(all="ignore"):
+        positive = {powers: np.mean(y / _product(problem, powers) > 0) for powers in monomials}
     views: list[View] = []
     for name, link in LINKS.items():
         if link.outer not in allowed or (link.is_reciprocal and "/" not in allowed):
@@ -97,11 +97,18 @@ def views_of(problem: Problem, weights: np.ndarray, grammar: Grammar) -> list[Vi
             low, high = _RANGES[name]
             fits = np.mean((low <= y) & (y <= high)) > 0.95 and np.ptp(y) > 0.3
             views += [View(name)] if fits else []
-        elif name not in _NEED_SIGN or np.mean(sign * y > 0) > 0.7:
+        else:
             views += [
-                View(name, powers, sign) for powers in monomials if powers or name != "identity"
+                View(name, powers, 1.0 if share >= 0.5 else -1.0)
+                for powers, share in positive.items()
+                if (powers or name != "identity")
+                and (name not in _NEED_SIGN or max(share, 1 - share) > 0.7)
             ]
     return [View(), *(v for v in views if np.mean(v.apply(problem, weights)[1] > 0) > 0.5)]
+
+
+def _product(problem: Problem, powers: tuple[tuple[int, float], ...]) -> np.ndarray:
+    return np.prod([np.ones(problem.rows), *(problem.X[k] ** e for k, e in powers)], axis=0)
 
 
 def _monomials(problem: Problem, weights: np.ndarray) -> list[tuple[tuple[int, float], ...]]:
@@ -110,7 +117,7 @@ def _monomials(problem: Problem, weights: np.ndarray) -> list[tuple[tuple[int, f
     An input that is a plain factor of y gets its exact exponent there, whatever the others do.
     """
     X, y = np.abs(problem.X[:, :2048]), np.abs(problem.Y[0, :2048])
-    columns = np.flatnonzero((problem.X > 0).all(axis=1) | (problem.X < 0).all(axis=1))
+    columns = np.flatnonzero(problem.X.all(axis=1))
     count = len(columns) + 1
     if not 1 < count < np.count_nonzero(y) - 1:
         return []
@@ -121,7 +128,7 @@ def _monomials(problem: Problem, weights: np.ndarray) -> list[tuple[tuple[int, f
     products, solution = np.zeros((count + 1, count + 1)), np.empty(count)
     add_products(np.ascontiguousarray(table * weights / weights.max()), products)
     solve_damped(products, products[count], count, 1e-9, products.copy(), solution)
-    exponents, is_negative = solution[1:], problem.X[columns, 0] < 0
+    exponents, is_negative = solution[1:], (problem.X[columns] < 0).any(axis=1)
     rounded = np.where(is_negative, np.round(exponents), np.round(2 * exponents) / 2)
     found = [
         tuple(zip(columns[keep].tolist(), rounded[keep].tolist(), strict=True))
