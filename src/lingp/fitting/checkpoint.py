@@ -70,6 +70,8 @@ class Checkpoint:
             options = "seed, operators, loss, selection or search"
             raise LingpError(f"{path} is a checkpoint for another {options}. {remedy}")
         if "data" in changed:
+            if "code" in changed:
+                remedy += " If the table is the same, see Upgrading in lingp's changelog."
             raise LingpError(f"{path} is a checkpoint for other data. {remedy}")
         for program in file.front:
             if len(program.outputs) != len(problem.Y) or {*program.variables} - {*problem.names}:

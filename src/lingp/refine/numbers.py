@@ -129,13 +129,12 @@ def best_snap(value: float, deviation: float, role: Role) -> tuple[float, float]
     size = abs(value)
     deviation = max(deviation, 1e-10 * size)
     best, most = value, -math.inf
-    for number in (
-        _between(size - 4 * deviation, size + 4 * deviation) if deviation < size / 2 else ()
-    ):
-        fitted = math.log(size / deviation) + FITTED_PRICE
-        misfit = 0.5 * ((size - number.value) / deviation) ** 2
-        if (saving := fitted - misfit - simple_price(number.value, role)) > most:
-            best, most = math.copysign(number.value, value), saving
+    if 0 < deviation < size / 2:
+        fitted = math.log(size / deviation) + FITTED_PRICE - role.value
+        for number in _between(size - 4 * deviation, size + 4 * deviation):
+            misfit = 0.5 * ((size - number.value) / deviation) ** 2
+            if (saving := fitted - misfit + math.log(number.prior)) > most:
+                best, most = math.copysign(number.value, value), saving
     return best, most
 
 

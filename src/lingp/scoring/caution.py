@@ -11,11 +11,11 @@ from lingp.scoring.cost import periods_price
 from lingp.scoring.prices import BEND_PRICE, BENDS, doubt
 
 _PROBES = 512
-_BEYOND = 0.5  # How far a probe goes on from a row, as a share of its distance from another.
+_BEYOND = 1.0  # How far a probe goes on from a row, as a share of its distance from another.
 _WILDEST = 10.0  # In ranges of the predictions. An undefined value counts as this far out.
-_RISK, _LEAST_RISK = 10.0, 1.5  # Set on real tables with their extreme rows held out.
+_RISK, _LEAST_RISK = 10.0, 0.5  # Set on real tables with their extreme rows held out.
 _GENTLE_SPAN = 15.0  # Of an exponent. Over more, most of its range is flat at the rows' precision.
-_WAVE_FACTOR = 2.0  # Cycles are rarer than thresholds. Set on real tables.
+_WAVE_FACTOR = 3.0  # Cycles are rarer than thresholds. Set on real tables.
 _MAY_BEND = BENDS | np.isin(np.arange(OPCODES), (EXP, TANH))
 
 
@@ -34,13 +34,8 @@ class Caution:
         """In nats, for live nodes of this `cost` that leave this `share` unexplained."""
         steps = np.flatnonzero(_MAY_BEND[nodes["op"]])
         wanted = list(dict.fromkeys([*outputs, *nodes["a"][steps].tolist()]))
-        values = dict(
-            zip(
-                wanted,
-                Evaluator(nodes, wanted, len(self._points))(self._points, 2 * _PROBES),
-                strict=True,
-            )
-        )
+        table = Evaluator(nodes, wanted, len(self._points))(self._points, 2 * _PROBES)
+        values = dict(zip(wanted, table, strict=True))
         unit = BEND_PRICE * math.hypot(1, doubt(share, self._rows))
         uses = nodes[["op", "a"]][steps].tolist()
         bends = sum(_bend_price(op, values[operand][:_PROBES], unit) for op, operand in uses)

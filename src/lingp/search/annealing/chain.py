@@ -58,7 +58,9 @@ def run_chains(data: SearchData, task: Task) -> Finds:
     for genome in own if task.view > 0 else ():
         folded = data.views[task.view].fold(genome)
         refitted = data.refit(workspace, folded, 0, data.samples[0], _pruning(task))
-        main += [data.with_caution(workspace, refitted)] if refitted else []
+        if refitted and improves(task.main, refitted):
+            refitted = data.with_caution(workspace, refitted)
+        main += [refitted] if refitted else []
     own, main = (own, main) if task.view > 0 else ([], own)
     winners = [
         genome

@@ -46,11 +46,14 @@ class Lane:
     ) -> None:
         self.data, self.rows, self._seed = data, rows, seed
         self._chains, self._chain_work = chains, chain_work
+        self._known: tuple[Archive, Genome] = (), EMPTY  # An archive and its favourite.
         self.state = State(self._first_archives(starts), (0.0,) * len(data.views))
 
     @property
     def favourite(self) -> Genome:
-        return self._favourite(self.state.archives[0])
+        if self._known[0] is not (archive := self.state.archives[0]):
+            self._known = archive, self._favourite(archive)
+        return self._known[1]
 
     @property
     def finished(self) -> bool:
