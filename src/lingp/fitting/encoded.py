@@ -89,6 +89,8 @@ class EncodedRows:
         data = Problem(
             encoding.names, encoding.encode(inputs), Y, weights, loss, dispersion, encoding.per
         )
+        if draws.dependence.ordered or draws.dependence.group is not None:
+            data = replace(data, draws=draws)
         return cls(data, encoding, targets.columns, labels, draws, weight_unit=unit)
 
     @property

@@ -26,8 +26,8 @@ from lingp.problem.grammar import Grammar
 from lingp.problem.rows import Problem
 from lingp.problem.splits import Holdout
 from lingp.program.program import Program
+from lingp.refine.dependent import finisher_of
 from lingp.refine.finished import Finished
-from lingp.refine.finishing import Finisher
 from lingp.refine.weighting import with_learned_noise
 
 OnProgress = Callable[[Progress], None] | None
@@ -101,7 +101,7 @@ def _refitted(formula: Finished, rows: EncodedRows) -> tuple[Finished, Problem]:
         wider = rows.complete_in(formula.program.variables)
         # A formula that is undefined on one of the further rows keeps the search's constants.
         if wider.rows > rows.problem.rows and np.isfinite(wider.outputs_of(formula.program)).all():
-            even = Finisher(wider, Grammar())
+            even = finisher_of(wider, Grammar())
             refitted = refit(with_learned_noise(even, [formula.formula]), formula)
             if math.isfinite(refitted.error):
                 return replace(refitted, length=formula.length, score=formula.score), wider

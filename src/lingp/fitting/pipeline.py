@@ -17,8 +17,8 @@ from lingp.fitting.settings import Settings
 from lingp.forms.finishing import fit_form
 from lingp.problem.rows import Problem
 from lingp.program.program import Program
+from lingp.refine.dependent import finisher_of
 from lingp.refine.finished import Finished
-from lingp.refine.finishing import Finisher
 from lingp.search.protocol import Search
 
 _SEEDS_APART = 2**32
@@ -41,7 +41,7 @@ def find_formulas(
     fitted = problem if held is None else problem.take(~held)
     given = {form.text for form in settings.forms}
     earlier = [f for f in earlier if f.form not in given and settings.grammar.admits(f.program)]
-    finisher = Finisher(fitted, settings.grammar, settings.selection)
+    finisher = finisher_of(fitted, settings.grammar, settings.selection)
     forms = [fit_form(form, finisher, settings.seed) for form in settings.forms]
     if settings.search is None:
         formulas = forms_alone(forms, earlier, finisher)

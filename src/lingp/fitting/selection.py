@@ -12,8 +12,8 @@ from lingp.model.verdict import CLEAR
 from lingp.problem.grammar import Grammar
 from lingp.problem.rows import Problem
 from lingp.program.program import Program
+from lingp.refine.dependent import finisher_of
 from lingp.refine.finished import Finished
-from lingp.refine.finishing import Finisher
 from lingp.refine.weighting import with_learned_noise
 from lingp.scoring.cost import STEP_PRICE
 from lingp.search.protocol import Find
@@ -43,7 +43,7 @@ def scored_on_held_rows(
     formulas: Sequence[Finished], problem: Problem, held: np.ndarray
 ) -> list[Finished]:
     """Each formula refitted on all the rows, with its loss on the held ones as its score."""
-    even, held_out = Finisher(problem, Grammar()), problem.take(held)
+    even, held_out = finisher_of(problem, Grammar()), problem.take(held)
     with np.errstate(all="ignore"):
         errors = [even.scorer.loss.mean(held_out, held_out.outputs_of(f.program)) for f in formulas]
     scores = [

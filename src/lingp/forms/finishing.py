@@ -86,7 +86,7 @@ def finished_form(
         inverse, unsure, doubts = precision_of(squares, values, cells[:-1], cells[-1], is_noisy)
         draft = draft._replace(constants=draft.constants - _saved_by_snapping(scorer, draft))
         found = finisher.scored(draft, formula, inverse)
-        if found.noises and is_noisy:
+        if found.noises and is_noisy and not found.noises[0].shared:  # That is a pattern itself.
             doubts += _patterns(finisher, found, table[:, 0])
     if found.chi_squared is not None:
         doubts += excess_scatter(found.chi_squared, scorer.rows - len(formula.fitted))

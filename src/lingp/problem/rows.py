@@ -1,11 +1,13 @@
 """The numbers that a search is given."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from lingp.problem.splits import Draws
 from lingp.program.program import Program
 
 
@@ -25,6 +27,9 @@ class Problem:
     # If it is known: the variance of a row of weight 1, or for counts that over its mean.
     dispersion: float | None = None
     per: str | None = None  # The input that numbers the rows' groups, if constants differ by those.
+    draws: Draws | None = None  # If the rows come in groups or in order.
+    # For least squares under shared noise: from a (any, rows) table to one of independent columns.
+    whiten: Callable[[np.ndarray], np.ndarray] | None = None
 
     @property
     def rows(self) -> int:
@@ -61,7 +66,7 @@ class Problem:
         """The same problem on some of the rows."""
         weights = None if self.weights is None else self.weights[rows]
         X, Y = (np.ascontiguousarray(table[:, rows]) for table in (self.X, self.Y))
-        return replace(self, X=X, Y=Y, weights=weights)
+        return replace(self, X=X, Y=Y, weights=weights, draws=self.draws and self.draws.take(rows))
 
     def outputs_of(self, program: Program, n_jobs: int | None = 1) -> np.ndarray:
         """A program's (outputs, rows) values on these inputs."""

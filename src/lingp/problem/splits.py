@@ -81,7 +81,7 @@ class Draws:
         """The sorted keys, and the rows that each has."""
         return np.unique(self.keys, return_counts=True)
 
-    def take(self, rows: np.ndarray) -> Draws:
+    def take(self, rows: np.ndarray | slice) -> Draws:
         return replace(self, keys=self.keys[rows])
 
     def single(self) -> Draws:

@@ -68,7 +68,7 @@ class Scorer:
             return Draft(nodes, outputs, fit._replace(error=math.inf), math.inf, 0.0, 0.0)
         inflation = self._inflation(nodes, outputs, fit, ridge)
         structure = self.structure(nodes, outputs, self.share(fit.error))
-        return Draft(nodes, outputs, fit, inflation, structure, self._constants(nodes, fit))
+        return Draft(nodes, outputs, fit, inflation, structure, self.constants(nodes, fit))
 
     def length(self, draft: Draft) -> float:
         """The one score: the rows given the formula, its structure and its constants, in nats.
@@ -124,7 +124,7 @@ class Scorer:
         numbers = numbers_price(nodes, outputs)
         return parts * structure_weight(share, self.loss.observations(self.rows)) + numbers
 
-    def _constants(self, nodes: np.ndarray, fit: Quadratic) -> float:
+    def constants(self, nodes: np.ndarray, fit: Quadratic) -> float:
         """Occam's factor: a constant pays for the digits to which the rows pin it down."""
         sizes = np.abs(nodes["value"][parameters_of(nodes)])
         if fit.error <= self.floor:  # Those of an exact fit may end early, as 0.55 does.

@@ -20,7 +20,7 @@ from lingp.scoring.losses import loss_of
 from lingp.scoring.newton import expand, parameters_of
 
 SAMPLE_ROWS = 16_000
-_ROUNDING_ROWS = 0.01  # Rounding may raise the error by this many rows' worth.
+ROUNDING_ROWS = 0.01  # Rounding may raise the error by this many rows' worth.
 
 
 class Finisher:
@@ -28,6 +28,8 @@ class Finisher:
 
     `working` holds the factors on the given weights that a learned `noise` calls for.
     """
+
+    scorer_kind = Scorer
 
     def __init__(
         self,
@@ -41,7 +43,7 @@ class Finisher:
         self.problem = problem = given if working is None else given.reweighted(working)
         sample = sample_of(problem)
         self._given_sample = sample if working is None else sample_of(given)
-        self.scorer = Scorer(sample, problem.rows, loss_of(problem), grammar)
+        self.scorer = self.scorer_kind(sample, problem.rows, loss_of(problem), grammar)
 
     def finish(self, program: Program) -> Finished | None:
         """None if the program is undefined on a training row or breaks the grammar."""
@@ -103,7 +105,7 @@ class Finisher:
             nodes["value"][parameters_of(nodes)] += np.nan_to_num(fit.step())
             if self._error(nodes, draft.outputs, problem) < fit.error:
                 draft = draft._replace(nodes=nodes, fit=fit)
-        nodes = rounded(draft, _ROUNDING_ROWS * max(draft.fit.error / problem.rows, scorer.floor))
+        nodes = rounded(draft, ROUNDING_ROWS * max(draft.fit.error / problem.rows, scorer.floor))
         before, after = (self._error(n, draft.outputs, scorer.sample) for n in (draft.nodes, nodes))
         # The curvature that guides rounding cannot foresee a kink or the edge of a domain.
         is_harmless = after <= before * (1 + 1 / scorer.sample.rows) + scorer.floor

@@ -30,8 +30,8 @@ def first_finishers(even: Finisher) -> list[Finisher]:
         return [even]
     sample, grammar = sample_of(even.given), even.scorer.grammar
     factors = [rows.precisions / sample.precisions for rows in first_weightings(sample)[1:]]
-    small = even if sample is even.given else Finisher(sample, grammar)
-    return [small, *(Finisher(sample, grammar, working=working) for working in factors)]
+    small = even if sample is even.given else type(even)(sample, grammar)
+    return [small, *(type(even)(sample, grammar, working=working) for working in factors)]
 
 
 def with_learned_noise(even: Finisher, formulas: Sequence[Formula]) -> Finisher:
@@ -88,7 +88,7 @@ def _weighted(finisher: Finisher, formula: Formula, noise: Noise) -> Finisher:
     if not np.isfinite(weights).all():
         return finisher
     grammar = finisher.scorer.grammar
-    return Finisher(finisher.given, grammar, finisher.selection, weights, noise)
+    return type(finisher)(finisher.given, grammar, finisher.selection, weights, noise)
 
 
 def _residuals(finisher: Finisher, formula: Formula) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """Fitting all of a program's parameters under any loss, on any number of rows."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -104,6 +105,11 @@ def whitened(
     nodes: np.ndarray, outputs: Sequence[int], problem: Problem, loss: Loss
 ) -> Iterator[tuple[float, np.ndarray]]:
     """Per block of rows: its part of the mean loss, and its weighted slopes above its residuals."""
+    if problem.whiten:
+        blocks = whitened(nodes, outputs, replace(problem, whiten=None), loss)
+        table = problem.whiten(np.concatenate([block[:, 0] for _, block in blocks], axis=1))
+        yield float(table[-1] @ table[-1]), np.ascontiguousarray(table[:, None])
+        return
     total = problem.rows if problem.weights is None else problem.weights.sum()
     weights = loss.weights(problem)
     for rows, values, table in slopes_in_blocks(nodes, outputs, problem.X):
