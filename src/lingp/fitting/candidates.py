@@ -23,6 +23,7 @@ from lingp.search.shapes import MOST_ROWS, single_shapes
 from lingp.workers import Workers
 
 _SHAPES_FINISHED, _SCREENING_STEPS = 3, 6
+_MOST_PILOTS = 8
 
 
 def finished_formulas(
@@ -52,6 +53,8 @@ def finished_formulas(
     formulas = _finish_all(
         [_constant(finisher), favourites[lane], *others], finisher, n_jobs, interruption
     )
+    if finisher.noise and finisher.noise.tails < math.inf and not interruption.happened:
+        finisher, formulas = _without_chasing(even, finisher, formulas)
     formulas = [with_least_worst_row(finisher, find) for find in formulas]
     forms = forms if finisher is even else [refit(finisher, form) for form in forms]
     if forms and not interruption.happened:
@@ -87,6 +90,16 @@ def _finish_all(
             rough = Finished(Formula.fixed(program), error, math.inf, math.inf)
             formulas.append(replace(rough, score=-math.inf) if program == favourite else rough)
     return formulas
+
+
+def _without_chasing(
+    even: Finisher, finisher: Finisher, formulas: list[Finished]
+) -> tuple[Finisher, list[Finished]]:
+    """A search chases wild rows, which then look tame. A smaller formula may show them up."""
+    size = min(formulas, key=lambda formula: formula.length).program.size
+    smaller = sorted((f for f in formulas if f.program.size <= size), key=lambda f: f.length)
+    calmer = with_learned_noise(even, [f.formula for f in smaller[:_MOST_PILOTS]])
+    return calmer, list(map(calmer.refit, formulas))
 
 
 def _best_shapes(finisher: Finisher, favourite: Program) -> list[Program]:

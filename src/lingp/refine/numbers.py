@@ -41,6 +41,7 @@ class Role(Enum):
     OUTER = 3.5  # A term's factor, or the offset: it has the target's unit.
 
 
+_USUAL_EXPONENTS = 0.1, 5.0
 LAW_PRICE = Role.OUTER.value
 _NO_FACTOR_PRICE = 2.0  # A term without a factor claims that it is exactly 1.
 
@@ -103,6 +104,8 @@ def numbers_price(nodes: np.ndarray, outputs: Sequence[int]) -> float:
     """The nats that a formula's fixed numbers take to write down."""
     uses = [(nodes[node], role) for node, role in uses_in(nodes, outputs)]
     written = sum(simple_price(x["value"], role) for x, role in uses if x["op"] == CONSTANT)
+    exponents = [x["value"] for x, role in uses if (x["op"], role) == (PARAMETER, Role.EXPONENT)]
+    written += sum(map(_oddness, exponents))
     sums = nodes[list(_outer_sums(nodes, outputs))]
     factors = sum(is_number(x["op"]) for x, role in uses if role is Role.OUTER)
     bare_terms = len(outputs) + len(sums) - factors
@@ -136,6 +139,13 @@ def best_snap(value: float, deviation: float, role: Role) -> tuple[float, float]
             if (saving := fitted - misfit + math.log(number.prior)) > most:
                 best, most = math.copysign(number.value, value), saving
     return best, most
+
+
+def _oddness(exponent: float) -> float:
+    """A huge fitted exponent is an exponential in disguise, and a tiny one a logarithm."""
+    least, most = _USUAL_EXPONENTS
+    size = min(max(abs(exponent), 1e-9), 1e9)
+    return math.log(1 + (size / most) ** 2 + (least / size) ** 2)
 
 
 def _outer_sums(nodes: np.ndarray, outputs: Sequence[int]) -> set[int]:

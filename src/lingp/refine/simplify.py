@@ -90,7 +90,7 @@ def _with_numbers_freed(scorer: Scorer, draft: Draft) -> Iterator[np.ndarray]:
     is_fixed[[node for node, role in uses_in(nodes, draft.outputs) if role is Role.NEUTRAL]] = False
     if is_fixed.any() and scorer.floor < draft.fit.error < math.inf:
         nodes["op"][is_fixed] = PARAMETER
-        fit_parameters(nodes, draft.outputs, scorer.sample, scorer.loss, 1)
+        fit_parameters(nodes, draft.outputs, scorer.sample, scorer.loss, _STEPS)
         yield nodes
 
 

@@ -15,7 +15,7 @@ _BEYOND = 1.0  # How far a probe goes on from a row, as a share of its distance 
 _WILDEST = 10.0  # In ranges of the predictions. An undefined value counts as this far out.
 _RISK, _LEAST_RISK = 10.0, 0.5  # Set on real tables with their extreme rows held out.
 _GENTLE_SPAN = 15.0  # Of an exponent. Over more, most of its range is flat at the rows' precision.
-_WAVE_FACTOR = 3.0  # Cycles are rarer than thresholds. Set on real tables.
+_WAVE_FACTOR = 2.0  # Cycles are rarer than thresholds. Set on real tables.
 _MAY_BEND = BENDS | np.isin(np.arange(OPCODES), (EXP, TANH))
 
 

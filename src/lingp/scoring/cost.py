@@ -11,7 +11,7 @@ from lingp.kernels.tape import Record
 
 STEP_PRICE = 2.8  # Of a typical part. A search's own settings are multiples of it.
 EXACT = 1e-20  # Errors below this share of the target's variance are rounding, and tie.
-_PERIODS_PRICE = 4.0  # For each e-fold. Set on pure noise, and on tables of whole numbers.
+_PERIODS_PRICE = 3.0  # For each e-fold. Set on pure noise, and on tables of whole numbers.
 
 # What a step computes, up to a factor and an offset. The first three are curves in one input:
 # x, x² and exp(x). The last has a function such as exp or sin somewhere inside.

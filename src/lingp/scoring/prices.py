@@ -44,7 +44,7 @@ _PLENTY = 3000.0
 # Operators that serve an approximation as spare bends, though the data has no threshold or cycle.
 _BENDS = ("min", "max", "abs", "sgn", "sin", "cos", "tan")
 BENDS = np.isin(np.arange(OPCODES), [OPERATORS[name].code for name in _BENDS])
-BEND_PRICE = 1.0  # For each unit of doubt. Set on real tables.
+BEND_PRICE = 1.5  # For each unit of doubt. Set on real tables.
 SUM_PRICE = math.log(_ALL_COUNTS / _COUNTS["+"])
 
 

@@ -19,7 +19,7 @@ _FREQUENCIES_PER_PERIOD = 4
 class _Guesses(NamedTuple):
     """Random settings that suit an input; each is an array of `_GUESSES` numbers."""
 
-    place: np.ndarray  # A value of the input, likely one where the residual is large.
+    place: np.ndarray  # Near a value of the input, likely one where the residual is large.
     width: np.ndarray  # From the rows' spacing up to their span.
     length: np.ndarray  # From a thirtieth of the span up to a few spans, with either sign.
     exponent: np.ndarray
@@ -134,7 +134,10 @@ def _guesses(x: np.ndarray, residual: np.ndarray, random: np.random.Generator) -
     pulls = np.cumsum(residual**2)
     place = x[np.minimum(np.searchsorted(pulls, draws[0] * pulls[-1]), len(x) - 1)]
     length = span * 100 ** draws[2] / 30 * random.choice((-1, 1), _GUESSES)
-    return _Guesses(place, span / (2 * len(x)) ** draws[1], length, 8 * draws[3] - 4)
+    width = span / (2 * len(x)) ** draws[1]
+    return _Guesses(
+        place + width * random.normal(0, 0.2, _GUESSES), width, length, 8 * draws[3] - 4
+    )
 
 
 def _waves(x: np.ndarray, residual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

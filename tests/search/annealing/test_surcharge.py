@@ -32,7 +32,7 @@ def cost(text, x, noise=0.5):
 @pytest.mark.parametrize("width", [9, 20, 100, 1e4])
 def test_waves_pay_for_more_than_one_and_a_half_periods(width):
     x = width * UNIFORM
-    expected = max(4 * np.log(np.ptp(x) / (3 * np.pi)), 0)
+    expected = max(3 * np.log(np.ptp(x) / (3 * np.pi)), 0)
     assert cost("sin(x)", x) - cost("sin(x)", UNIFORM) == pytest.approx(expected)
 
 
