@@ -36,6 +36,7 @@ def test_guesses_and_bounds_reach_the_forms_that_have_the_constant(run, tmp_path
     assert "Of your forms the data prefers a*exp(-k*t)" in out
     page = (tmp_path / "page.html").read_text()
     assert "k stopped at its bound" in page and "Of your forms" in page
+    assert "Your form: <code>b*t</code>" in page
 
 
 @pytest.mark.parametrize(

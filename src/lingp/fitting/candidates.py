@@ -10,6 +10,7 @@ from lingp.fitting.interruption import Interruption
 from lingp.fitting.selection import rung_after, shortlist
 from lingp.forms.finishing import refit, with_least_worst_row
 from lingp.forms.mending import mended
+from lingp.model.verdict import CLEAR
 from lingp.program.builder import Builder
 from lingp.program.formula import Formula
 from lingp.program.program import Program
@@ -45,7 +46,9 @@ def finished_formulas(
     finisher = even
     if even.scorer.loss.learns_noise and not interruption.happened:
         pilots = map(_shortest, first_finishers(even), tried, strict=False)
-        finisher = with_learned_noise(even, [*pilots, *(form.formula for form in forms)])
+        finisher = with_learned_noise(
+            even, [*pilots, *(form.formula for form in forms)], CLEAR * bool(forms)
+        )
     lane = -1 if finisher.noise and finisher.noise.power else 0
     others = [*favourites, *tried[lane], *shortlist(fronts[lane], rung_after(search.effort))]
     # Starting with the largest keeps all threads busy to the end; the smallest are done soonest.
@@ -70,7 +73,7 @@ def forms_alone(
     forms: Sequence[Finished], earlier: Sequence[Finished], even: Finisher
 ) -> list[Finished]:
     """The same without a search."""
-    finisher = with_learned_noise(even, [known.formula for known in (*forms, *earlier)])
+    finisher = with_learned_noise(even, [known.formula for known in (*forms, *earlier)], CLEAR)
     forms = forms if finisher is even else [refit(finisher, form) for form in forms]
     return [*forms, *(refit(finisher, old) for old in earlier)]
 

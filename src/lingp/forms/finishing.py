@@ -11,12 +11,15 @@ from lingp.forms.equation import Equation
 from lingp.forms.form import Form
 from lingp.forms.polish import Fitter
 from lingp.forms.starts import best_constants
+from lingp.model.verdict import CLEAR
+from lingp.program.formula import Formula
 from lingp.refine.draft import Draft, Scorer
 from lingp.refine.finished import Finished
 from lingp.refine.finishing import Finisher
 from lingp.refine.numbers import numbers_price
 from lingp.refine.snapping import snapped_variants
 from lingp.scoring.newton import whitened
+from lingp.scoring.noise import likeliest_noise
 
 _MOST_INPUTS_TESTED = 12
 
@@ -85,13 +88,27 @@ def finished_form(
         squares = Fitter(equation, scorer.sample, scorer.loss).squares_near(values)
         inverse, unsure, doubts = precision_of(squares, values, cells[:-1], cells[-1], is_noisy)
         draft = draft._replace(constants=draft.constants - _saved_by_snapping(scorer, draft))
-        found = finisher.scored(draft, formula, inverse)
+        found = _judge(finisher, formula).scored(draft, formula, inverse)
         if found.noises and is_noisy and not found.noises[0].shared:  # That is a pattern itself.
             doubts += _patterns(finisher, found, table[:, 0])
     if found.chi_squared is not None:
         doubts += excess_scatter(found.chi_squared, scorer.rows - len(formula.fitted))
     formula = found.formula.without_errors(unsure)
     return replace(found, formula=formula, form=text, doubts=tuple(doubts))
+
+
+def _judge(finisher: Finisher, formula: Formula) -> Finisher:
+    """A form's errors are the classical ones, unless its residuals are clearly not even."""
+    rows, scorer = finisher.scorer.sample, finisher.scorer
+    if finisher.noise or rows.draws is not None or not scorer.loss.learns_noise:
+        return finisher
+    predictions = rows.outputs_of(formula.program)[0]
+    if (
+        likeliest_noise((rows.Y[0] - predictions) * np.sqrt(rows.precisions), predictions)[1]
+        > CLEAR
+    ):
+        return finisher
+    return Finisher(replace(finisher.given, loss="squared"), scorer.grammar, finisher.selection)
 
 
 def _saved_by_snapping(scorer: Scorer, draft: Draft) -> float:

@@ -34,8 +34,10 @@ def first_finishers(even: Finisher) -> list[Finisher]:
     return [small, *(type(even)(sample, grammar, working=working) for working in factors)]
 
 
-def with_learned_noise(even: Finisher, formulas: Sequence[Formula]) -> Finisher:
-    """`even` itself, unless a formula is much shorter under uneven or heavy-tailed noise."""
+def with_learned_noise(
+    even: Finisher, formulas: Sequence[Formula], margin: float = 0.0
+) -> Finisher:
+    """`even` itself, unless a formula is shorter by `margin` under uneven or heavy-tailed noise."""
     if not even.scorer.loss.learns_noise:
         return even
     small, *_, weighted = first_finishers(even) * 2
@@ -44,7 +46,7 @@ def with_learned_noise(even: Finisher, formulas: Sequence[Formula]) -> Finisher:
     rival, best = (
         min(filter(None, p), key=lambda p: p.length, default=None) for p in (plain, learned)
     )
-    if best is None or (rival and (rival.length <= best.length or _leads(rival, best))):
+    if best is None or (rival and (rival.length <= best.length + margin or _leads(rival, best))):
         return even
     return _weighted(even, best.formula, best.noise)
 

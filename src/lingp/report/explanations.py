@@ -69,7 +69,7 @@ def explain_choice(front: Front[Model]) -> str:
     """Why the chosen model was preferred."""
     model = front.chosen
     if len(front) == 1:
-        return "The search kept only this formula."
+        return "This is the only form." if model.form else "The search kept only this formula."
     text = f"The search kept {len(front)} formulas. A larger one can always follow the noise, so "
     text += "each is charged for its size and its constants. "
     best = min(front, key=lambda member: math.inf if math.isnan(member.score) else member.score)
