@@ -13,7 +13,8 @@ from lingp.scoring.prices import BEND_PRICE, BENDS, doubt
 _PROBES = 512
 _BEYOND = 1.0  # How far a probe goes on from a row, as a share of its distance from another.
 _WILDEST = 10.0  # In ranges of the predictions. An undefined value counts as this far out.
-_RISK, _LEAST_RISK = 10.0, 0.5  # Set on real tables with their extreme rows held out.
+# Set on real tables with their extreme rows held out. A line goes at most one range out.
+_TAME, _RISK = 1.5, 10.0
 _GENTLE_SPAN = 15.0  # Of an exponent. Over more, most of its range is flat at the rows' precision.
 _WAVE_FACTOR = 2.0  # Cycles are rarer than thresholds. Set on real tables.
 _MAY_BEND = BENDS | np.isin(np.arange(OPCODES), (EXP, TANH))
@@ -40,7 +41,7 @@ class Caution:
         uses = nodes[["op", "a"]][steps].tolist()
         bends = sum(_bend_price(op, values[operand][:_PROBES], unit) for op, operand in uses)
         overshoot = _overshoot(np.array([values[output] for output in outputs]))
-        risk = (_LEAST_RISK + self._rows * min(share, 1.0) / 2) * math.log1p(_RISK * overshoot)
+        risk = unit * math.log1p(_RISK * overshoot)
         # A law may do what it likes beside its data, and a short formula may well be one.
         return bends + min(risk, cost)
 
@@ -58,11 +59,11 @@ def _bend_price(op: int, operands: np.ndarray, unit: float) -> float:
 
 
 def _overshoot(values: np.ndarray) -> float:
-    """The mean square by which predictions at the probes pass where a line could have gone."""
+    """The mean square by which predictions at the probes pass where a gentle curve could go."""
     seen, probed = values[:, :_PROBES], values[:, _PROBES:]
     low, high = seen.min(axis=1, keepdims=True), seen.max(axis=1, keepdims=True)
     with np.errstate(all="ignore"):
-        outside = np.maximum(probed - high, low - probed) / (high - low + 1e-300) - _BEYOND
+        outside = np.maximum(probed - high, low - probed) / (high - low + 1e-300) - _TAME
     return float(np.mean(np.fmin(outside, _WILDEST).clip(0) ** 2))
 
 
