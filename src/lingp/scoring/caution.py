@@ -55,7 +55,7 @@ def _bend_price(op: int, operands: np.ndarray, unit: float) -> float:
     # A wave that the rows show again and again is no spare bend. They must sample each period.
     periods = max(span / (2 * math.pi), 1.0)
     repeats = min(periods, len(np.unique(operands)) / (2 * periods)) - 1
-    return _WAVE_FACTOR * unit / max(repeats, 1.0) + periods_price(span)
+    return _WAVE_FACTOR * unit / max(repeats, 1.0) ** 2 + periods_price(span)
 
 
 def _overshoot(values: np.ndarray) -> float:

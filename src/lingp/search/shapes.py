@@ -45,6 +45,7 @@ class Curve(NamedTuple):
     program: Program
     constants: dict[str, float]
     weights: np.ndarray
+    gain: float  # In the weighted sum of squares.
 
     def add_to(self, builder: Builder, name: str) -> int:
         """Add it as a function of the input of this name."""
@@ -91,7 +92,7 @@ def best_curve(
     size = math.sqrt(squares[best])
     solution = np.linalg.lstsq(np.vstack([terms * roots, curves[best] / size]).T, y * roots)[0]
     solution[-1] /= size
-    return Curve(program, {k: float(v[best]) for k, v in named.items()}, solution)
+    return Curve(program, {k: float(v[best]) for k, v in named.items()}, solution, gains[best])
 
 
 def single_shapes(

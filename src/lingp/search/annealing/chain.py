@@ -15,8 +15,9 @@ from lingp.search.annealing.starts import with_shape
 from lingp.search.annealing.workspace import Walk, Workspace, sample_of
 
 _FINDS_JUDGED = 3
-_SHAPE_SHARE = 0.4  # Of the chains on one input, those that begin by adding a common shape.
-_SHAPE_WORK = 8_000_000
+_SHAPE_SHARE = 0.4  # Of the chains on one input, those that begin by adding common shapes.
+_LAST_SHAPE = 0.4  # The chance to stop after each.
+_SHAPE_WORK = 5_000_000
 
 
 class Task(NamedTuple):
@@ -88,9 +89,14 @@ def _run_chain(
         if weights[rows].any():
             sample = sample_of(X[:, rows], targets[:, rows], weights[rows])
     parent = plan.parent
-    if data.shapes and random.random() < _SHAPE_SHARE / math.sqrt(len(X)):
-        workspace.work += _SHAPE_WORK
-        parent = with_shape(parent, data.shapes, data.common, targets, weights, random)
+    if data.shapes and random.random() < _SHAPE_SHARE / len(X):
+        for _ in range(random.geometric(_LAST_SHAPE)):
+            shapes = random.permutation(data.shapes)[
+                : random.integers(len(data.shapes)) + 1
+            ].tolist()
+            workspace.work += _SHAPE_WORK * len(shapes)
+            grown = with_shape(parent, shapes, data.common, targets, weights, random)
+            parent = workspace.settle(sample, grown, _pruning(task)) or parent
     met = workspace.walk(sample, parent, plan.walk) or workspace.walk(sample, EMPTY, plan.walk)
     promising = _most_promising(met, archive, plan.walk, sample is whole and is_quadratic)
     judged = (

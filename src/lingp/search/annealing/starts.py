@@ -55,16 +55,13 @@ def with_shape(
     weights: np.ndarray,
     random: np.random.Generator,
 ) -> Genome:
-    """One more term: a random shape of a random input, placed where it explains most."""
+    """One more term: whichever shape of a random input explains most."""
     rows = random.choice(problem.rows, min(problem.rows, MOST_ROWS), replace=False)
     X, column = problem.X[:, rows], int(random.integers(len(problem.X)))
     terms = Evaluator(genome.nodes, genome.terms.tolist(), len(X))(X, len(rows))
-    shape, y = (
-        shapes[int(random.integers(len(shapes)))],
-        targets[random.integers(len(targets)), rows],
-    )
-    basis = np.vstack([np.ones(len(rows)), terms])
-    if not (curve := best_curve(shape, X[column], basis, y, weights[rows], random)):
+    y, basis = targets[random.integers(len(targets)), rows], np.vstack([np.ones(len(rows)), terms])
+    curves = (best_curve(shape, X[column], basis, y, weights[rows], random) for shape in shapes)
+    if not (curve := max(filter(None, curves), key=lambda curve: curve.gain, default=None)):
         return genome
     builder = Builder(problem.names)
     term, nodes = curve.add_to(builder, problem.names[column]), builder.nodes()
