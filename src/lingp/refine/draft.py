@@ -17,7 +17,7 @@ from lingp.refine.numbers import FITTED_PRICE, digits_of, is_exact, numbers_pric
 from lingp.scoring.caution import Caution
 from lingp.scoring.cost import EXACT
 from lingp.scoring.losses import Loss
-from lingp.scoring.newton import Quadratic, fit_parameters, optimism, parameters_of
+from lingp.scoring.newton import Quadratic, cholesky, fit_parameters, optimism, parameters_of
 from lingp.scoring.prices import price_list, program_cost, structure_weight
 
 
@@ -131,5 +131,6 @@ class Scorer:
             return sum(FITTED_PRICE + math.log(10) * digits_of(size) for size in sizes.tolist())
         with np.errstate(all="ignore"):
             precisions = np.nan_to_num(sizes * fit.curvature * sizes[:, None] / self.variance(fit))
-        digits = np.log1p(np.linalg.eigvalsh(precisions.clip(-1e100, 1e100)).clip(0)) / 2
+        pivots = cholesky(np.eye(len(sizes)) + precisions.clip(-1e100, 1e100)).diagonal()
+        digits = np.log(pivots[pivots < math.inf])
         return float(digits.sum()) + FITTED_PRICE * len(sizes)

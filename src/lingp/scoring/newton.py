@@ -27,10 +27,17 @@ class Quadratic(NamedTuple):
 
     def covariance(self) -> np.ndarray:
         """The curvature's inverse; the parameters' covariance is this times error / rows."""
-        count = len(self.pull)
-        return np.array([_solve(self.curvature, unit, 1e-13)[0] for unit in np.eye(count)]).reshape(
-            count, count
-        )
+        root, inverse = np.eye(len(self.pull)), np.zeros_like(self.curvature)
+        substitute(cholesky(self.curvature), root)
+        add_products(np.ascontiguousarray(root.T), inverse)
+        return inverse + np.tril(inverse, -1).T
+
+
+def cholesky(matrix: np.ndarray) -> np.ndarray:
+    """The lower factor, with infinity on the diagonal for what the matrix does not determine."""
+    factor, spare = np.zeros_like(matrix), np.zeros(len(matrix))
+    solve_damped(matrix, spare, len(matrix), 1e-13, factor, spare.copy())
+    return factor
 
 
 def parameters_of(nodes: np.ndarray) -> np.ndarray:
@@ -79,8 +86,7 @@ def optimism(
     nodes: np.ndarray, outputs: Sequence[int], fit: Quadratic, problem: Problem, loss: Loss
 ) -> float:
     """How much leaving each row out in turn would raise the mean loss, from the rows' leverages."""
-    factor, rise = np.empty_like(fit.curvature), 0.0
-    solve_damped(fit.curvature, fit.pull, len(fit.pull), 1e-13, factor, np.empty_like(fit.pull))
+    factor, rise = cholesky(fit.curvature), 0.0
     with np.errstate(all="ignore"):
         for _, table in whitened(nodes, outputs, problem, loss):
             substitute(factor, table.reshape(len(table), -1))
