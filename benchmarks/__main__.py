@@ -16,6 +16,7 @@ RECORDED = (
     "classes",
     "forms",
     "features",
+    "systems",
 )
 STAND_ALONE = (
     "scaling",

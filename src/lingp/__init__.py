@@ -5,6 +5,7 @@ lazy import lingp.capacity as capacity
 lazy import lingp.pac as pac
 lazy from lingp.errors import DoubtfulFit, LingpError
 lazy from lingp.estimators.classifier import SymbolicClassifier
+lazy from lingp.estimators.dynamics import SymbolicDynamics
 lazy from lingp.estimators.regressor import SymbolicRegressor
 lazy from lingp.estimators.transformer import SymbolicTransformer
 lazy from lingp.forms.form import Form
@@ -23,6 +24,7 @@ __all__ = [
     "Model",
     "Program",
     "SymbolicClassifier",
+    "SymbolicDynamics",
     "SymbolicRegressor",
     "SymbolicTransformer",
     "capacity",

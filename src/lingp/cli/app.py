@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import lingp
-from lingp.cli import certify, export, fit, pac, predict, reproduce, show
+from lingp.cli import certify, dynamics, export, fit, pac, predict, reproduce, show, simulate
 from lingp.errors import LingpError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -17,6 +17,8 @@ app.command()(predict.predict)
 app.command()(certify.certify)
 app.command()(show.show)
 app.command()(export.export)
+app.command()(dynamics.dynamics)
+app.command()(simulate.simulate)
 app.add_typer(pac.app, name="pac")
 app.add_typer(reproduce.app, name="reproduce")
 

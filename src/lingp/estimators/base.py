@@ -121,7 +121,7 @@ class SymbolicEstimator(BaseEstimator):
                     f"{name!r} is an input. If it holds error bars, drop it and give it as sigma."
                 )
                 warnings.warn(hint, stacklevel=4)
-        on_progress = _ProgressLines() if self.verbose else None
+        on_progress = ProgressLines() if self.verbose else None
         fit = fit_models(training, self._settings(), on_progress, earlier=self._earlier())
         self.front_, self.model_, self.stopped_ = fit.front, fit.front.chosen, fit.stopped
         for model in (
@@ -133,9 +133,6 @@ class SymbolicEstimator(BaseEstimator):
         return self
 
     def _settings(self) -> Settings:
-        seed = self.random_state
-        if not isinstance(seed, Integral):
-            seed = check_random_state(seed).randint(2**31 - 1)
         return Settings(
             grammar=Grammar.from_options(self.operators, self.max_size, self.forbid),
             selection=self.selection,
@@ -143,7 +140,7 @@ class SymbolicEstimator(BaseEstimator):
             effort=self.effort,
             max_time=self.max_time,
             n_jobs=self.n_jobs,
-            seed=int(seed),
+            seed=seed_from(self.random_state),
             start=tuple(map(_text, _several(self.start))),
             forms=tuple(f if isinstance(f, Form) else Form(_text(f)) for f in _several(self.forms)),
             checkpoint=self.checkpoint,
@@ -177,7 +174,7 @@ class SymbolicEstimator(BaseEstimator):
         return table
 
 
-class _ProgressLines:
+class ProgressLines:
     """Prints a line to standard error for each tenth of the search."""
 
     def __init__(self) -> None:
@@ -187,6 +184,12 @@ class _ProgressLines:
         if int(10 * progress.fraction) > self._tenths:
             self._tenths = int(10 * progress.fraction)
             print(f"{progress.fraction:4.0%}  {progress_text(progress)}", file=sys.stderr)
+
+
+def seed_from(random_state: Any) -> int:
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31 - 1))
 
 
 def _several(given: Any) -> Iterable[Any]:

@@ -10,10 +10,11 @@ from lingp.model.certificate import Certificate
 from lingp.model.certifying import certify_in_python
 from lingp.model.constants import Constants
 from lingp.model.front import Front
+from lingp.model.motion import Motion
 from lingp.model.predictor import Predictor
 from lingp.model.terms import Terms
 from lingp.model.verdict import verdict_on
-lazy from lingp.model import file
+lazy from lingp.model import file, simulation
 lazy from lingp.model.export import export, latex
 lazy from lingp.model.export.sympy import expressions
 
@@ -41,6 +42,7 @@ class Model(Predictor):
     shrinkage: float = 0.0  # For the shrunk linear formula: its ridge, in rows' worth of evidence.
     bounded: bool = False  # In a version 1 file: whether min or max was added for safety.
     certificate: Certificate | None = None
+    motion: Motion | None = None  # If the outputs are the slopes of differential equations.
     # The other members of its front, before and after it; `Front` fills this in.
     neighbours: tuple[tuple[Model, ...], tuple[Model, ...]] = field(default=((), ()), compare=False)
 
@@ -52,6 +54,11 @@ class Model(Predictor):
             len(self.formula.term_slots(output)) for output in range(len(self.output_names))
         ]:
             raise LingpError("the shares do not match the formula's terms")
+        if (motion := self.motion) and (motion.slope_names, motion.columns) != (
+            self.targets,
+            self.encoding.columns,
+        ):
+            raise LingpError("the system does not match the targets and the columns")
         if self.certificate is not None and not self.certificate.describes(
             self.targets, bool(self.classes)
         ):
@@ -106,6 +113,16 @@ class Model(Predictor):
         """
         return certify_in_python(self, X, y, coverage, confidence, groups, ordered, independent)
 
+    def simulate(self, start: Any, t: Any, inputs: Any = None) -> Any:
+        """A system's (times, states) path from `start`, which holds the states at the first time.
+
+        `inputs` has a row for each time. Where the solution blows up, an error says so.
+        """
+        path, failure = simulation.simulate(self, self.motion, start, t, inputs)
+        if failure:
+            raise LingpError(failure)
+        return path
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write this model and its front as JSON. A failed save leaves an old file whole."""
         file.write(path, self.front)
@@ -127,6 +144,9 @@ class Model(Predictor):
 
     def _repr_latex_(self) -> str:
         return f"$\\displaystyle {latex.write(self, any_script=True)}$"
+
+    def __str__(self) -> str:
+        return self.motion.equations(self.program) if self.motion else super().__str__()
 
     def __repr__(self) -> str:
         return f"<Model of size {self.size}: {self}>"

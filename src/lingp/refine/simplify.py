@@ -24,18 +24,18 @@ _GLANCE_ROWS = 256
 
 
 def simplified(scorer: Scorer, nodes: np.ndarray, outputs: Sequence[int]) -> Draft:
-    draft = _rewritten(scorer, nodes, outputs)
+    draft = rewritten(scorer, nodes, outputs)
     if len(draft.nodes) <= len(outputs):
         return draft  # The constant model stays the mean.
     for changed in _with_numbers_freed(scorer, draft):
-        draft = min(draft, _rewritten(scorer, changed, draft.outputs), key=scorer.length)
+        draft = min(draft, rewritten(scorer, changed, draft.outputs), key=scorer.length)
     attempts = 0
     while attempts < _MOST_ATTEMPTS and math.isfinite(draft.fit.error):
         for changed in chain(
             _without_signs(draft), _without_specks(scorer, draft), snapped_variants(scorer, draft)
         ):
             attempts += 1
-            trial = _rewritten(scorer, changed, draft.outputs)
+            trial = rewritten(scorer, changed, draft.outputs)
             if scorer.length(trial) < scorer.length(draft):
                 draft = trial
                 break
@@ -94,7 +94,7 @@ def _with_numbers_freed(scorer: Scorer, draft: Draft) -> Iterator[np.ndarray]:
         yield nodes
 
 
-def _rewritten(scorer: Scorer, nodes: np.ndarray, outputs: Sequence[int]) -> Draft:
+def rewritten(scorer: Scorer, nodes: np.ndarray, outputs: Sequence[int]) -> Draft:
     """The cheapest normal form, fitted; or the nodes as they are where none will do."""
     forms = list(_forms(scorer, nodes, outputs, fractions=False, expansions=(False, True)))
     forms.sort(key=lambda form: program_cost(form[0], form[1], scorer.prices))

@@ -59,35 +59,28 @@ def render(
     model, table = front.chosen, as_table(X)
     data = model, table, target_table(y, len(table))
     pictures = {
-        "front": _picture(plots.plot_front, front),
-        "predictions": _picture(plots.plot_predictions, *data, test_rows=test_rows),
-        "residuals": _picture(plots.plot_residuals, *data, test_rows=test_rows),
+        "front": picture(plots.plot_front, front),
+        "predictions": picture(plots.plot_predictions, *data, test_rows=test_rows),
+        "residuals": picture(plots.plot_residuals, *data, test_rows=test_rows),
     }
     if sample.columns_of(model):
-        pictures["effects"] = _picture(plots.plot_effects, *data, test_rows=test_rows)
+        pictures["effects"] = picture(plots.plot_effects, *data, test_rows=test_rows)
     if len(graph(model)) <= diagram.MOST_NODES:
-        pictures["program"] = _picture(plots.plot_program, model)
+        pictures["program"] = picture(plots.plot_program, model)
     trained = np.ones(len(table), bool) if test_rows is None else ~np.asarray(test_rows)
     if trends is None:
         trends = sample.trends(model, *(part.take(trained) for part in data[1:]))
     as_terms = explanations.reads_better_as_terms(model)
     outputs, steps, shares = (mathml.as_terms if as_terms else mathml.equations)(model)
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.get_template("page.html").render(
-        model=model,
+    return filled(
+        "page.html",
+        model,
         front=front,
         source=Path(table.source).name,
         rows=len(table),
         has_test_rows=not trained.all(),
         has_bands=bands.has_bands(model),
         shares=shares,
-        version=lingp.__version__,
         outputs=outputs,
         steps=steps,
         figures=_key_figures(model),
@@ -105,11 +98,26 @@ def render(
         most_rows=sample.MOST_ROWS,
         most_groups=effects.MOST_GROUPS,
         most_panels=effects.MOST_PANELS,
+    )
+
+
+def filled(template: str, model: Model, /, **values: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template(template).render(
+        model=model,
+        version=lingp.__version__,
         exports={
             title: export(model, name)
             for name, title in _EXPORTS.items()
             if name != "excel" or fits_a_row(model)
         },
+        **values,
     )
 
 
@@ -129,7 +137,7 @@ def _key_figures(model: Model) -> list[tuple[str, str]]:
     return [*figures, (str(model.size), "size")]
 
 
-def _picture(plot: Callable[..., Figure], *arguments: Any, **options: Any) -> dict[str, Any]:
+def picture(plot: Callable[..., Figure], *arguments: Any, **options: Any) -> dict[str, Any]:
     """The plot as an SVG data address. Its text stays text, set in the reader's fonts."""
     file = io.BytesIO()
     with matplotlib.rc_context(), warnings.catch_warnings():

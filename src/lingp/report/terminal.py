@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from lingp.model.front import Front
 from lingp.model.goodness import per_target
@@ -10,7 +10,7 @@ from lingp.model.model import Model
 from lingp.model.terms import share_text
 from lingp.model.trends import Trend
 from lingp.program.printing import format_name
-from lingp.report import explanations
+from lingp.report import explanations, systems
 
 ENDINGS = {
     "effort": "; --effort or --max-time searches for longer",
@@ -26,7 +26,7 @@ _MOST_NAMES = 8
 def model_text(model: Model, trends: Sequence[Trend] = (), full: bool = False) -> str:
     """The front, then the chosen formula and what is known about it; in `full`, all of both."""
     front = model.front
-    sections = [
+    sections: list[Iterable[str]] = [
         _front_lines(front, full),
         _formula_lines(model),
         _constant_lines(model, full),
@@ -37,6 +37,13 @@ def model_text(model: Model, trends: Sequence[Trend] = (), full: bool = False) -
         map(_trend_line, trends[:_MOST_TRENDS]),
         [] if model.certificate is None else [str(model.certificate)],
     ]
+    if motion := model.motion:
+        sections = [
+            _front_lines(front, full),
+            [str(model), *systems.equation_notes(model, motion)],
+            _constant_lines(model, full=True),
+            systems.path_notes(model, motion),
+        ]
     return "\n\n".join(filter(None, map("\n".join, sections)))
 
 

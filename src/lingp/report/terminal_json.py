@@ -70,6 +70,7 @@ def _model_facts(model: Model) -> dict[str, Any]:
         ],
         "noises": [asdict(noise) | {"text": str(noise)} for noise in model.noises],
         "residual_spread": model.residual_spread,
+        "motion": model.motion,
         "ranges": model.ranges,
         "times": {name: str(clock) for name, clock in model.encoding.clocks.items()},
         "certificate": model.certificate and _certificate_facts(model.certificate),

@@ -28,7 +28,7 @@ class Caution:
         outer, inner = random.integers(X.shape[1], size=(2, _PROBES))
         extremes = np.concatenate([X.argmin(axis=1), X.argmax(axis=1)])
         outer[::2] = np.resize(extremes, _PROBES // 2) if len(X) else 0
-        self._points = np.hstack([X[:, outer], _beyond(X, X[:, outer], X[:, inner])])
+        self._points = np.hstack([X[:, outer], beyond(X, X[:, outer], X[:, inner])])
         self._rows = rows
 
     def price(self, nodes: np.ndarray, outputs: Sequence[int], share: float, cost: float) -> float:
@@ -67,7 +67,7 @@ def _overshoot(values: np.ndarray) -> float:
     return float(np.mean(np.fmin(outside, _WILDEST).clip(0) ** 2))
 
 
-def _beyond(X: np.ndarray, outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
+def beyond(X: np.ndarray, outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
     """Points past `outer`, seen from `inner`. A column keeps its sign and its wholeness."""
     points = outer + _BEYOND * (outer - inner)
     for point, column, near, far in zip(points, X, outer, inner, strict=True):

@@ -1,0 +1,139 @@
+"""`lingp dynamics`: from measured paths to differential equations."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lingp.cli.fit_options import Search, Texts
+from lingp.cli.options import (
+    Choice,
+    Full,
+    Json,
+    Reading,
+    TablePath,
+    check_outputs,
+    column_names,
+    note,
+    panel,
+    testing_option,
+    with_option_groups,
+)
+from lingp.errors import LingpError
+lazy from lingp.dynamics.fit import OPERATORS, Assumptions, fit_systems
+lazy from lingp.dynamics.runs import Recording
+lazy from lingp.fitting.interruption import watching_for_ctrl_c
+lazy from lingp.report.paths import write_paths_report
+lazy from lingp.report.terminal import model_text
+lazy from lingp.report.terminal_json import model_json
+lazy from lingp.report.terminal_progress import live_progress
+lazy from lingp.tables.cells import factorize, holds_numbers, labels
+lazy from lingp.tables.reading import read_table
+lazy from lingp.tables.table import Table, listed
+
+_columns, _equations, _search = map(panel, ["Columns", "Equations", "Search"])
+
+
+@with_option_groups
+def dynamics(
+    path: TablePath,
+    *,
+    out: Annotated[Path | None, typer.Option(description="Save the model, as JSON.")] = None,
+    report: Annotated[
+        Path | None, typer.Option(description="Write a page with plots, as HTML.")
+    ] = None,
+    full: Full = False,
+    as_json: Json = False,
+    choice: Choice = None,
+    time: Annotated[str, _columns("The times: numbers or dates.", "COLUMN")],
+    states: Annotated[
+        Texts, _columns("What gets an equation; by default all other numbers.", "COLUMN,...")
+    ] = None,
+    inputs: Annotated[
+        Texts, _columns("What drives the states; the time may be one.", "COLUMN,...")
+    ] = None,
+    run: Annotated[str | None, _columns("Tells several runs apart.", "COLUMN")] = None,
+    order: Annotated[
+        int | None, _equations("2 if the states are positions without their velocities.", "N")
+    ] = None,
+    form: Annotated[Texts, _equations("Your own equation for a state.", "STATE:FORMULA")] = None,
+    guess: Annotated[Texts, _equations("Where a form's constant starts.", "NAME=VALUE")] = None,
+    bound: Annotated[Texts, _equations("Its bounds, such as k=0:.", "NAME=LOW:HIGH")] = None,
+    operators: Annotated[str | None, _equations("Such as '+,-,*,/'.", "NAME,...")] = None,
+    max_size: Annotated[int | None, _equations("The largest equation.", "N")] = None,
+    effort: Annotated[float, _search("Work to spend; 1 is a few seconds.", "X")] = 1.0,
+    max_time: Annotated[float | None, _search("In place of --effort.", "SECONDS")] = None,
+    seed: Annotated[int, _search("The same seed and effort give the same model.", "N")] = 0,
+    jobs: Annotated[int, _search("Threads; -1 for all cores.", "N")] = -1,
+    test_share: Annotated[
+        float, testing_option("The share of the runs, or of a single one, to set aside.", "P")
+    ] = 0.2,
+    reading: Reading,
+) -> None:
+    """Find differential equations for columns that were measured over time, and test them."""
+    check_outputs([out, report], [path])
+    texts = dict(map(_state_and_formula, form or ()))
+    if len(texts) < len(form or ()):
+        raise LingpError("A state can have only one --form.")
+    settings = Search(
+        operators=",".join(OPERATORS) if operators is None else operators,
+        max_size=max_size,
+        form=[*texts.values()],
+        guess=guess,
+        bound=bound,
+        effort=effort,
+        max_time=max_time,
+        seed=seed,
+        jobs=jobs,
+    ).settings()
+    forms = {x: form for x, text in texts.items() for form in settings.forms if form.text == text}
+    table = read_table(path, reading.options())
+    note(*table.notes)
+    driving = column_names(inputs, table.columns)
+    recording = _recording(table, time, column_names(states, table.columns), driving, run)
+    recording = recording.with_test(test_share)
+    if test_share and not recording.held:
+        note("There are too few rows to set some aside.")
+    assumptions = Assumptions(order, time not in driving, forms)
+    with watching_for_ctrl_c() as interruption, live_progress("Searching") as on_progress:
+        front = fit_systems(recording, replace(settings, forms=()), assumptions, on_progress)
+    if choice is not None and not 0 <= choice < len(front):
+        note(f"There is no member {choice}, so the usual choice stands.")
+    elif choice is not None:
+        front = front.choose(choice)
+    model = front.chosen
+    try:
+        typer.echo(model_json(model) if as_json else model_text(model, full=full))
+    finally:  # A closed pipe must not cost the model.
+        if out is not None:
+            model.save(out)
+            note(f"Saved the model to {out}")
+    if report is not None:
+        write_paths_report(report, model, recording)
+        note(f"Wrote the report to {report}")
+    if interruption.happened:
+        note("Interrupted; this is the best so far.")
+        raise typer.Exit(130)
+
+
+def _state_and_formula(text: str) -> tuple[str, str]:
+    state, colon, formula = text.partition(":")
+    if not colon:
+        raise LingpError(f"--form takes a state and its slope, such as 'x: -k*x', not {text!r}.")
+    return state.strip(), formula.strip()
+
+
+def _recording(
+    table: Table, time: str, states: list[str], inputs: list[str], run: str | None
+) -> Recording:
+    table.require(filter(None, [time, *states, *inputs, run]))
+    if not states:
+        others = [name for name in table.columns if name not in (time, run, *inputs)]
+        states = [name for name in others if holds_numbers(table.column(name))]
+        note(f"States: {listed(states) or 'none'}; --states chooses others.")
+    codes = None if run is None else factorize(labels(table, run))[1]
+    if codes is not None and (codes < 0).any():
+        raise LingpError(f"{table.place(int(codes.argmin()))}: the run {run!r} is missing.")
+    advice = " If the table holds several runs, give --run COLUMN." * (run is None)
+    return Recording.of(table, time, states, [x for x in inputs if x != time], codes, advice)

@@ -1,0 +1,155 @@
+"""Choosing a system's equations, one state at a time, by the length of the whole."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lingp.dynamics.shooting import Shot, shoot, tuned
+from lingp.dynamics.weak_form import short_sums, simple_terms
+from lingp.kernels.operators import CONSTANT, PARAMETER
+from lingp.problem.grammar import Grammar
+from lingp.problem.rows import Problem
+from lingp.program.formula import Formula
+from lingp.program.program import Program
+from lingp.program.structure import live_nodes
+from lingp.refine.draft import Draft, Scorer
+from lingp.refine.numbers import Role, uses_in
+from lingp.refine.simplify import rewritten, simplified
+from lingp.scoring.losses import loss_of
+from lingp.scoring.newton import Quadratic
+
+_HOPELESS = 15.0  # Nats behind the best, from which snapping and tuning seldom recover.
+_TIDIED = 2
+_LEAST_GAIN = 1.0  # In nats. Less does not call for another sweep.
+
+
+class Trial(NamedTuple):
+    shot: Shot
+    prices: tuple[float, ...]  # Of each equation's structure.
+
+    @property
+    def length(self) -> float:
+        return self.shot.length + sum(self.prices)
+
+    @property
+    def size(self) -> int:
+        return sum(equation.program.size for equation in self.shot.system.equations)
+
+    def tuned(self) -> Trial:
+        return self._replace(shot=tuned(self.shot))
+
+
+def scorer_on(rows: Problem, grammar: Grammar) -> Scorer:
+    return Scorer(rows, rows.rows, loss_of(rows), grammar)
+
+
+class PathScorer(Scorer):
+    """Scores formulas for one state by the whole system's length, so `refine` can tidy them."""
+
+    def __init__(self, rows: Problem, grammar: Grammar, base: Trial, state: int) -> None:
+        super().__init__(rows, rows.rows, loss_of(rows), grammar)
+        self.floor, self.base, self.state = 0.0, base, state
+        self.trials: list[Trial] = []
+        self._drafts: dict[bytes, Draft] = {}
+
+    def draft(
+        self, nodes: np.ndarray, outputs: Sequence[int], steps: int, shrinkage: float = 0.0
+    ) -> Draft:
+        nodes, outputs = live_nodes(nodes, outputs)
+        fixed = np.where(nodes["op"] == PARAMETER, 0, nodes["value"])
+        key = np.array([nodes["op"], nodes["a"], nodes["b"], fixed]).tobytes()
+        if key not in self._drafts:
+            self._drafts[key] = self._fitted(nodes, outputs)
+        return self._drafts[key]
+
+    def length(self, draft: Draft) -> float:
+        return draft.structure + draft.constants
+
+    def share(self, error: float) -> float:
+        """The drift takes up all misfit."""
+        return 0.0
+
+    def variance(self, fit: Quadratic) -> float:
+        return 1.0
+
+    def _fitted(self, nodes: np.ndarray, outputs: list[int]) -> Draft:
+        base, state, names = self.base, self.state, self.sample.names
+        failed = Draft(nodes, outputs, Quadratic(math.inf, *np.zeros((2, 0))), 1.0, math.inf, 0.0)
+        if not np.isfinite(nodes["value"]).all():
+            return failed
+        formula = Formula.from_nodes(nodes, outputs, names)
+        prices = (
+            *base.prices[:state],
+            self.structure(nodes, outputs, 0),
+            *base.prices[state + 1 :],
+        )
+        bar = min(trial.length for trial in (base, *self.trials)) + _HOPELESS - sum(prices)
+        system, near = base.shot.system.replacing(state, formula), base.shot.near
+        shot = self.grammar.admits(formula.program) and shoot(system, near.path, near.scatter, bar)
+        if not shot:
+            return failed
+        self.trials.append(Trial(shot, prices))
+        own = [*system.places[state].values()]
+        whole = Quadratic(1.0, system.values, shot.near.curvature(shot.near.misfit)).covariance()
+        curvature = Quadratic(1.0, system.values[own], whole[np.ix_(own, own)]).covariance()
+        fit = Quadratic(1.0, np.zeros(len(own)), curvature)
+        return Draft(*shot.system.equations[state].nodes(names), fit, 1.0, sum(prices), shot.length)
+
+
+class Chooser:
+    """`names` are the columns that equations may use, and `tried` holds every system fitted."""
+
+    def __init__(self, first: Trial, names: Sequence[str], grammar: Grammar) -> None:
+        self.best, self.tried = first, [first]
+        self.names, self.grammar = tuple(names), grammar
+        self._terms = simple_terms(names, grammar)
+
+    def improve(
+        self, finds: dict[int, list[Program]], must_stop: Callable[[], bool], sweeps: int = 4
+    ) -> None:
+        """Try each state's finds, and sums of their terms, until nothing changes."""
+        changed = dict.fromkeys(finds, True)
+        for _ in range(sweeps):
+            for state, programs in finds.items():
+                if must_stop() or not any(changed.values()):
+                    return
+                before = self.best.length
+                self._improve(state, programs)
+                changed[state] = self.best.length < before - _LEAST_GAIN
+
+    def rows(self, trial: Trial, state: int) -> Problem:
+        """The trial's own slopes of a state, along its path."""
+        samples = trial.shot.near.scatter.samples
+        columns = dict(
+            zip(samples.motion.columns, samples.columns(trial.shot.near.path), strict=True)
+        )
+        slopes = trial.shot.system.equations[state].program.evaluate(columns, 1)
+        return Problem(self.names, np.array([columns[name] for name in self.names]), slopes[None])
+
+    def _improve(self, state: int, finds: list[Program]) -> None:
+        best, rows = self.best, self.rows(self.best, state)
+        scorer, own = PathScorer(rows, self.grammar, best, state), best.shot.system.equations[state]
+        present = scorer.draft(*own.nodes(self.names), 0)
+        terms = [term for find in (own.program, *finds) for term in Formula.fixed(find).terms()]
+        sums = short_sums(best.shot, state, self._terms + terms, rows)
+        drafts = [rewritten(scorer, *scorer.nodes_of(program)) for program in sums]
+        drafts += [scorer.draft(*_loosened(*scorer.nodes_of(find)), 0) for find in finds]
+        ranked = sorted({id(d): d for d in (present, *drafts)}.values(), key=scorer.length)
+        for draft in ranked[:_TIDIED]:
+            if scorer.length(draft) < best.length + _HOPELESS:
+                simplified(scorer, draft.nodes, draft.outputs)
+        rivals = sorted(scorer.trials, key=lambda trial: trial.length)
+        self.tried += rivals
+        if rivals:
+            self.best = rivals[0].tuned()
+            self.tried.append(self.best)
+
+
+def _loosened(nodes: np.ndarray, outputs: list[int]) -> tuple[np.ndarray, list[int]]:
+    """A number that looked simple among rough slopes may not be so."""
+    for node, role in uses_in(nodes, outputs):
+        if nodes["op"][node] == CONSTANT and role in (Role.INNER, Role.OUTER):
+            nodes["op"][node] = PARAMETER
+    return nodes, outputs

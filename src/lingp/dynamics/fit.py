@@ -1,0 +1,216 @@
+"""From measured paths to a front of systems: smooth, search the slopes, and choose by the path."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from lingp.dynamics.choice import Chooser, Trial, scorer_on
+from lingp.dynamics.flow import System
+from lingp.dynamics.models import front_of
+from lingp.dynamics.runs import Recording
+from lingp.dynamics.samples import Samples
+from lingp.dynamics.shooting import exact_scatter, first_scatter, shoot
+from lingp.dynamics.slopes import guided_slopes, slope_rows
+from lingp.dynamics.smoothing import Smooth, smoothed
+from lingp.errors import LingpError
+from lingp.fitting.compiling import compile_notice
+from lingp.fitting.interruption import Interruption, watching_for_ctrl_c
+from lingp.fitting.outcome import Outcome, Progress
+from lingp.fitting.pipeline import find_formulas
+from lingp.fitting.settings import Settings
+from lingp.forms.finishing import fit_form
+from lingp.forms.form import Form
+from lingp.model.front import Front
+from lingp.model.model import Model
+from lingp.problem.grammar import DEFAULT_OPERATORS
+from lingp.problem.rows import Problem
+from lingp.program.formula import Formula
+from lingp.program.program import Program
+from lingp.refine.finishing import Finisher
+from lingp.tables.table import listed
+
+# These would serve as spare bends in a rough slope, and are rare in laws of motion.
+OPERATORS = tuple(op for op in DEFAULT_OPERATORS if op not in ("min", "max", "asin", "acos"))
+_ROUNDS = 2
+_STILL = Formula.fixed(Program((), (0.0,), (), (0,)))
+_SEARCH_SHARE, _CHOICE_SHARE = 0.55, 0.92  # Of a time limit: for searches, and until the end.
+_TURN = 0.1  # A state that turns back by this share of its range may be an oscillator.
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    """What the user says of the system. `forms` are equations for some states."""
+
+    order: int | None = None
+    autonomous: bool = True
+    forms: Mapping[str, Form] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.order not in (None, 1, 2):
+            raise LingpError(f"The order must be 1 or 2, not {self.order!r}.")
+
+
+def fit_systems(
+    recording: Recording,
+    settings: Settings,
+    assumptions: Assumptions,
+    on_progress: Callable[[Progress], None] | None = None,
+) -> Front[Model]:
+    """The budget in `settings` is for the whole system. Ctrl-C gives the best so far."""
+    began = time.monotonic()
+    for name in assumptions.forms.keys() - set(recording.motion.states):
+        states = listed(recording.motion.states)
+        raise LingpError(f"There is a form for {name!r}, but the states are {states}.")
+    with compile_notice(), watching_for_ctrl_c() as interruption, np.errstate(all="ignore"):
+        smooths = [[smoothed(run.times, x) for x in run.states] for run in recording.runs]
+        orders, fits = _orders(recording, assumptions, smooths, settings), []
+        for done, order in enumerate(orders):
+            ordered = recording if order == 1 else recording.of_second_order()
+            share = (done + 1) / len(orders)
+            end = began + _CHOICE_SHARE * share * (settings.max_time or math.inf)
+            own = replace(settings, effort=settings.effort / len(orders))
+            budget = _Budget(own, end, interruption, on_progress, done / len(orders), share)
+            samples = Samples(ordered.motion, ordered.runs, smooths)
+            fits.append((_chosen(samples, assumptions, budget), ordered))
+        return front_of(*min(fits, key=lambda fit: fit[0].best.length))
+
+
+@dataclass
+class _Budget:
+    """Shares the effort, or the time until `end`, among searches. Progress runs up to `last`."""
+
+    settings: Settings
+    end: float
+    interruption: Interruption
+    on_progress: Callable[[Progress], None] | None
+    done: float
+    last: float
+    candidates: int = 0
+
+    def is_spent(self) -> bool:
+        return self.interruption.happened or time.monotonic() > self.end
+
+    def search(self, rows: Problem, left: int, total: int, start: tuple[str, ...]) -> Outcome:
+        """One of `total` searches, of which this many are `left`."""
+        seconds = max(_SEARCH_SHARE * (self.end - time.monotonic()) / left, 1e-3)
+        settings = replace(
+            self.settings,
+            effort=self.settings.effort / total,
+            max_time=self.settings.max_time and seconds,
+            seed=self.settings.seed + total - left,
+            start=start,
+        )
+        width = (self.last - self.done) / left
+
+        def report(progress: Progress) -> None:
+            if self.interruption.happened:
+                raise KeyboardInterrupt  # It ends the search, which keeps its finds.
+            if self.on_progress:
+                fraction = self.done + width * progress.fraction
+                self.on_progress(Progress(fraction, self.candidates + progress.candidates, []))
+
+        outcome = find_formulas(rows, settings, report)
+        self.done, self.candidates = self.done + width, self.candidates + outcome.candidates
+        return outcome
+
+
+def _orders(
+    recording: Recording, assumptions: Assumptions, smooths: list[list[Smooth]], settings: Settings
+) -> list[int]:
+    """Left to itself, one state of the first order can only rise or only fall."""
+    states = recording.motion.states
+    if assumptions.order or len(states) > 1:
+        return [assumptions.order or 1]
+    for form in assumptions.forms.values():
+        if f"{states[0]}_dot" in Program.parse(form.text, settings.grammar.custom).variables:
+            return [2]
+    for path in (run[0].derivatives[0] for run in smooths):
+        if np.abs(np.diff(path)).sum() - abs(path[-1] - path[0]) > 2 * _TURN * np.ptp(path):
+            return [1, 2]
+    return [1]
+
+
+def _chosen(samples: Samples, assumptions: Assumptions, budget: _Budget) -> Chooser:
+    motion, grammar = samples.motion, budget.settings.grammar
+    names = motion.columns[: -1 if assumptions.autonomous else None]
+    given = _given_equations(samples, assumptions.forms, budget.settings)
+    sought = [state for state in range(len(motion.states)) if state not in given]
+    left = total = _ROUNDS * len(sought)
+    path, slopes, chooser = samples.guess, samples.slopes, None
+    finds: dict[int, list[Program]] = {}
+    for _ in range(_ROUNDS):
+        equations, prices = dict(given), dict.fromkeys(given, 0.0)
+        for state in sought:
+            rows = slope_rows(samples, path, slopes, state, names)
+            start = (str(chooser.best.shot.system.equations[state].program),) if chooser else ()
+            outcome, left = budget.search(rows, left, total, start), left - 1
+            finds[state] = [find.program for find in outcome.front]
+            # The search's own choice is too long, as it takes the slopes' errors as independent.
+            equations[state] = outcome.front[(outcome.chosen + 1) // 2].formula
+            prices[state] = scorer_on(rows, grammar).structure(*equations[state].nodes(names), 0)
+        if chooser is None:
+            chooser = Chooser(_first(samples, equations, prices, sought), names, grammar)
+            chooser.improve(finds, budget.is_spent)
+            _try_unsmoothed(chooser, finds, budget)
+        else:
+            chooser.improve(finds, budget.is_spent)
+        if budget.is_spent() or not sought:
+            break
+        path, slopes = guided_slopes(chooser.best.shot)
+    assert chooser
+    return chooser
+
+
+def _try_unsmoothed(chooser: Chooser, finds: dict[int, list[Program]], budget: _Budget) -> None:
+    """A spike between few rows passes for noise, so start again from the rows as they are."""
+    shot, prices = chooser.best
+    samples, system = shot.near.scatter.samples, shot.system
+    for state in finds:
+        system = system.replacing(state, _STILL)
+    path = np.where(samples.known, samples.values, samples.guess)
+    if not finds or budget.is_spent() or not (still := shoot(system, path, exact_scatter(samples))):
+        return
+    other = Chooser(Trial(still, prices).tuned(), chooser.names, chooser.grammar)
+    other.improve({state: [] for state in finds}, budget.is_spent, sweeps=2)
+    shot, prices = other.best
+    # Noise is learned by factors, so it has to start from more than nothing.
+    deviations = np.maximum(shot.near.scatter.deviations, shot.near.scatter.drifts / 2)
+    scatter = replace(shot.near.scatter, deviations=deviations, is_exact=False, freedoms=None)
+    if noisy := shoot(shot.system, shot.near.path, scatter):
+        chooser.tried.append(rival := Trial(noisy, prices).tuned().tuned())
+        if rival.length < chooser.best.length:
+            chooser.best = rival
+            chooser.improve(finds, budget.is_spent)
+
+
+def _given_equations(
+    samples: Samples, forms: Mapping[str, Form], settings: Settings
+) -> dict[int, Formula]:
+    """A position's slope is its velocity, and a form is for the highest derivative."""
+    motion, count = samples.motion, len(samples.motion.measured)
+    velocities = (Program((name,), (), (), (0,)) for name in motion.states[count:])
+    given = dict(enumerate(map(Formula.fixed, velocities)))
+    for name, form in forms.items():
+        state = motion.states.index(name) + count * (motion.order - 1)
+        rows = slope_rows(samples, samples.guess, samples.slopes, state, motion.columns)
+        given[state] = fit_form(form, Finisher(rows, settings.grammar), settings.seed).formula
+    return given
+
+
+def _first(
+    samples: Samples, equations: dict[int, Formula], prices: dict[int, float], sought: list[int]
+) -> Trial:
+    """Where the finds cannot be integrated, states that stand still will do as a start."""
+    scatter = first_scatter(samples)
+    for tried in (equations, equations | dict.fromkeys(sought, _STILL)):
+        system = System([tried[state] for state in sorted(tried)])
+        for steps in (scatter.steps, 16 * scatter.steps):
+            if shot := shoot(system, samples.guess, replace(scatter, steps=steps)):
+                return Trial(shot, tuple(prices[state] for state in sorted(tried))).tuned().tuned()
+    raise LingpError(
+        "The equations cannot be followed from one row to the next: they are undefined there, "
+        "or far faster than the rows. Check the forms, or give starts for their constants."
+    )
