@@ -98,7 +98,9 @@ SHAPES = {
 
 
 @pytest.mark.parametrize(
-    ("source", "rows"), [(plain, 400), (plain, 5000), (whole_numbers, 400)], ids=str
+    ("source", "rows"),
+    [(plain, 400), (plain, 5000), (whole_numbers, 400)],
+    ids=lambda x: getattr(x, "__name__", x),
 )
 def test_training_rows_are_refused_in_any_shape_and_new_rows_are_not(run, write, source, rows):
     write("data.csv", **source(rows))

@@ -7,6 +7,8 @@ import numpy as np
 from lingp.kernels.jit import kernel
 from lingp.kernels.memory import add_scaled, dot, nth_row
 
+_STRIP = 512  # Columns at a time, so that a hundred rows of them stay in the cache.
+
 
 @kernel
 def solve_damped(
@@ -43,19 +45,22 @@ def solve_damped(
 def add_products(table: np.ndarray, total: np.ndarray) -> None:
     """Add table·tableᵀ to the lower triangle of `total`."""
     count, n = table.shape
-    address = np.int64(table.ctypes.data)
-    for i in range(count):
-        for j in range(i + 1):
-            total[i, j] += dot(nth_row(address, i, n), nth_row(address, j, n), n)
+    for first in range(0, n, _STRIP):
+        address, width = np.int64(table.ctypes.data) + 8 * first, min(_STRIP, n - first)
+        for i in range(count):
+            for j in range(i + 1):
+                total[i, j] += dot(nth_row(address, i, n), nth_row(address, j, n), width)
 
 
 @kernel
 def substitute(factor: np.ndarray, table: np.ndarray) -> None:
     """Multiply the table's first rows by the inverse of a Cholesky factor, in place."""
-    address, n = np.int64(table.ctypes.data), table.shape[1]
-    for i in range(len(factor)):
-        row = nth_row(address, i, n)
-        for j in range(i):
-            add_scaled(row, -factor[i, j], nth_row(address, j, n), n)
-        for k in range(n):
-            row[k] *= 1.0 / factor[i, i]
+    n = table.shape[1]
+    for first in range(0, n, _STRIP):
+        address, width = np.int64(table.ctypes.data) + 8 * first, min(_STRIP, n - first)
+        for i in range(len(factor)):
+            row = nth_row(address, i, n)
+            for j in range(i):
+                add_scaled(row, -factor[i, j], nth_row(address, j, n), width)
+            for k in range(width):
+                row[k] *= 1.0 / factor[i, i]
