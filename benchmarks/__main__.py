@@ -17,6 +17,7 @@ RECORDED = (
     "forms",
     "features",
     "systems",
+    "units",
 )
 STAND_ALONE = (
     "scaling",

@@ -8,7 +8,7 @@ class LingpError(ValueError):
 
 
 class DoubtfulFit(UserWarning):
-    """A user's form was fitted, but see its model's `doubts`."""
+    """A user's form or requirement was fitted, but see the model's `doubts` or `objections`."""
 
 
 def whole_number(name: str, value: object, least: int, most: int) -> int:

@@ -25,6 +25,7 @@ from lingp.cli.warm_start import inherited, with_earlier_test_rows
 from lingp.errors import LingpError
 lazy from lingp.fitting.fit import Fit, check_forms, fit_models
 lazy from lingp.fitting.interruption import watching_for_ctrl_c
+lazy from lingp.fitting.knowledge import header_units
 lazy from lingp.fitting.settings import Settings
 lazy from lingp.model.certifying import check_levels
 lazy from lingp.model.front import Front
@@ -86,10 +87,12 @@ def fit(
         check_outputs([report], [search.warm_start])
         earlier = chosen_model(search.warm_start, None)
         options = earlier.provenance.reading if reading == Reading() else options
+        settings = replace(settings, require=settings.require or earlier.requirements)
         table = read_table(path, options)
         columns, loss = inherited(earlier, table, columns, search.loss)
         dataset = _dataset(table, columns, loss, claim)
         dataset = with_earlier_test_rows(earlier, dataset, claim.dependence(), test_share)
+    settings = replace(settings, units=_units(search, dataset, earlier))
     note(*terminal_validation.split_lines(dataset))
 
     with watching_for_ctrl_c() as interruption:
@@ -156,6 +159,18 @@ def _dataset(table: Table, columns: Columns, loss: str | None, claim: Claim) -> 
         other = "; --regress fits it as a number" if reason == "has two values" else ""
         note(f"Classifying, as the target {reason}{other}.")
     return dataset
+
+
+def _units(search: Search, dataset: Dataset, earlier: Model | None) -> tuple[tuple[str, str], ...]:
+    in_headers = header_units(dataset.encoded)
+    if search.unit:
+        return search.units(in_headers)
+    if earlier and earlier.units:
+        return tuple(pair for pair in earlier.provenance.units if pair[0] in dataset.table.columns)
+    if in_headers:
+        shown = listed([f"{name}={unit}" for name, unit in in_headers.items()])
+        note(f"The headers seem to hold units: {shown}. Add --unit headers to use them.")
+    return ()
 
 
 def _search(

@@ -1,6 +1,6 @@
 """The options of `lingp fit`, and what they mean to the library."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
@@ -90,6 +90,12 @@ class Search:
         Texts,
         _formulas("Under --per, a form's constants that all groups have in common.", "NAME,..."),
     ] = None
+    unit: Annotated[
+        Texts, _formulas("Such as speed=km/h; 'headers' takes those in the names.", "COLUMN=UNIT")
+    ] = None
+    require: Annotated[
+        Texts, _formulas("What must hold, such as 'increasing in dose' or 'y >= 0'.", "TEXT")
+    ] = None
     loss: Annotated[
         str | None,
         _search(
@@ -134,9 +140,19 @@ class Search:
             seed=self.seed,
             start=tuple(self.start or ()),
             forms=self._forms(),
+            require=tuple(self.require or ()),
             checkpoint=self.checkpoint,
             client=self.scheduler,
         )
+
+    def units(self, in_headers: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
+        units = dict(in_headers) if "headers" in (self.unit or ()) else {}
+        for text in (text for text in self.unit or () if text != "headers"):
+            column, _, unit = text.rpartition("=")
+            if not column:
+                raise LingpError(f"--unit takes COLUMN=UNIT, such as speed=km/h, not {text!r}.")
+            units[column.strip()] = unit.strip()
+        return (*units.items(),)
 
     def _forms(self) -> tuple[Form, ...]:
         """What is said of a constant holds in every form that has it."""

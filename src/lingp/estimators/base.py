@@ -4,10 +4,11 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import wraps
 from numbers import Integral
 from os import PathLike
-from typing import Any, Concatenate, Self
+from typing import Any, Concatenate, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -17,6 +18,7 @@ lazy import pandas as pd
 from lingp.errors import DoubtfulFit, LingpError
 from lingp.fitting.encoded import EncodedRows
 from lingp.fitting.fit import fit_models, progress_text
+from lingp.fitting.knowledge import header_units
 from lingp.fitting.outcome import Progress
 from lingp.fitting.settings import Settings
 from lingp.forms.form import Form
@@ -57,6 +59,8 @@ class SymbolicEstimator(BaseEstimator):
     forbid: Mapping[str, Iterable[str]] | None
     start: Sequence[str] | None
     forms: Sequence[str | Form] | None
+    units: Mapping[str, str] | Literal["headers"] | None
+    require: Sequence[str] | None
     selection: str
     search: str | SearchSettings | None
     effort: float
@@ -122,15 +126,27 @@ class SymbolicEstimator(BaseEstimator):
                 )
                 warnings.warn(hint, stacklevel=4)
         on_progress = ProgressLines() if self.verbose else None
-        fit = fit_models(training, self._settings(), on_progress, earlier=self._earlier())
+        settings = replace(self._settings(), units=self._units(training))
+        fit = fit_models(training, settings, on_progress, earlier=self._earlier())
         self.front_, self.model_, self.stopped_ = fit.front, fit.front.chosen, fit.stopped
         for model in (
             model for model in fit.front if model.doubts and model.form and not model.added_term
         ):
             warnings.warn(f"{model.form}: {' '.join(model.doubts)}", DoubtfulFit, stacklevel=4)
+        for objection in self.model_.objections:
+            warnings.warn(objection, DoubtfulFit, stacklevel=4)
         if self.verbose:
             print(self.front_, file=sys.stderr)
         return self
+
+    def _units(self, training: EncodedRows) -> tuple[tuple[str, str], ...]:
+        if self.units == "headers":
+            return (*header_units(training).items(),)
+        if not isinstance(self.units, Mapping | None):
+            raise LingpError(
+                f"units must be a dict such as {{'x0': 'm'}}, or 'headers', not {self.units!r:.60}"
+            )
+        return (*(self.units or {}).items(),)
 
     def _settings(self) -> Settings:
         return Settings(
@@ -143,6 +159,7 @@ class SymbolicEstimator(BaseEstimator):
             seed=seed_from(self.random_state),
             start=tuple(map(_text, _several(self.start))),
             forms=tuple(f if isinstance(f, Form) else Form(_text(f)) for f in _several(self.forms)),
+            require=tuple(_several(self.require)),
             checkpoint=self.checkpoint,
             client=self.client,
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -39,6 +39,8 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
         forbid: Mapping[str, Iterable[str]] | None = None,
         start: Sequence[str] | None = None,
         forms: Sequence[str | Form] | None = None,
+        units: Mapping[str, str] | Literal["headers"] | None = None,
+        require: Sequence[str] | None = None,
         class_weight: ClassWeight = None,
         selection: str = "mdl",
         search: str | SearchSettings | None = "anneal",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import MultiOutputMixin, RegressorMixin
@@ -27,6 +27,8 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
     start : formulas to search from.
     forms : your own equations, as text or `Form`s; names that are not columns are fitted.
     per : a column of X; one formula is fitted, with constants for each of its values.
+    units : as in `{"speed": "km/h", "y": "m"}`, or "headers" for names such as `T (K)`.
+    require : what every formula must meet, as in `["increasing in dose", "y >= 0"]`.
     loss : "auto" learns the noise from the residuals; or "squared", "relative", "robust",
         "poisson", "minimax", or a formula such as "abs(target - prediction)".
     selection : the rule that chooses the model: "mdl", "srm", "erm", "aic", "bic" or "holdout".
@@ -59,6 +61,8 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
         start: Sequence[str] | None = None,
         forms: Sequence[str | Form] | None = None,
         per: str | None = None,
+        units: Mapping[str, str] | Literal["headers"] | None = None,
+        require: Sequence[str] | None = None,
         loss: str = "auto",
         selection: str = "mdl",
         search: str | SearchSettings | None = "anneal",

@@ -34,7 +34,7 @@ class SymbolicTransformer(TransformerMixin, SymbolicEstimator):
 
     n_components: int
     loss: str
-    forms = checkpoint = None
+    forms = units = require = checkpoint = None
     selection, warm_start = "mdl", False
 
     def __init__(

@@ -67,7 +67,7 @@ class Checkpoint:
         changed = {name for name, own in self._identity.items() if getattr(file, name) != own}
         remedy = "Delete it or choose another path."
         if "options" in changed and "code" not in changed:
-            options = "seed, operators, loss, selection or search"
+            options = "seed, operators, loss, selection, search, unit or requirement"
             raise LingpError(f"{path} is a checkpoint for another {options}. {remedy}")
         if "data" in changed:
             if "code" in changed:
@@ -123,7 +123,8 @@ def _options_digest(settings: Settings, loss: str) -> str:
     grammar = settings.grammar
     custom = ["\n".join(format_steps(body)) for _, body in grammar.custom.values()]
     rules = (grammar.operators, custom, int(grammar.max_size or 0), sorted(grammar.forbidden))
-    return digest_of(rules, loss, settings.selection, settings.method, settings.seed)
+    known = [*settings.require, *sorted(settings.units)]
+    return digest_of(rules, loss, settings.selection, settings.method, settings.seed, *known)
 
 
 def _read(path: Path) -> _File | None:

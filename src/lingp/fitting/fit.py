@@ -13,6 +13,13 @@ from lingp.fitting.encoded import EncodedRows
 from lingp.fitting.gaps import without_costly_inputs
 from lingp.fitting.grouped import find_per_group
 from lingp.fitting.interruption import watching_for_ctrl_c
+from lingp.fitting.knowledge import (
+    FREE_SHARE,
+    dimensions_for,
+    named_units,
+    objections,
+    requirements_for,
+)
 from lingp.fitting.models import model_of
 from lingp.fitting.outcome import Progress
 from lingp.fitting.pipeline import find_formulas
@@ -50,15 +57,22 @@ def fit_models(
     on_progress: OnProgress = None,
     provenance: Provenance | None = None,
     earlier: Model | None = None,
+    is_fold: bool = False,
 ) -> Fit:
     """Search on the rows without gaps, then finish each formula on all the rows that it can use.
 
-    The search goes on from the front of an `earlier` model.
+    The search goes on from the front of an `earlier` model. A fold's objections would go unread.
     """
     check_forms(settings, [*rows.encoding.columns, *rows.targets], rows)
+    requirements = requirements_for(rows, settings.require)
+    units = named_units(rows, settings.units)
+    dimensions = dimensions_for(rows, units)
     with compile_notice(), watching_for_ctrl_c() as interruption:
-        required = _named_inputs(settings, earlier) | {rows.encoding.per or ""}
-        rows, settings = without_costly_inputs(rows, settings, required)
+        named = _named_inputs(settings, earlier) | requirements.inputs | {rows.encoding.per or ""}
+        rows, settings = without_costly_inputs(rows, settings, named)
+        grammar = replace(settings.grammar, requirements=requirements, dimensions=dimensions)
+        seconds = settings.max_time and settings.max_time * (1 - FREE_SHARE * bool(requirements))
+        settings = replace(settings, grammar=grammar, max_time=seconds)
         kept = formulas_to_continue(earlier, rows) if earlier else []
         searches = max(earlier.provenance.searches, 1) if earlier else 0
         held = _set_aside(rows, settings.seed) if settings.selection == "holdout" else None
@@ -68,8 +82,17 @@ def fit_models(
         else:
             outcome = find_formulas(rows.problem, settings, on_progress, kept, searches, held)
         provenance = provenance or Provenance(holdout=Holdout(**vars(rows.draws.dependence)))
-        provenance = replace(provenance, searches=searches + 1)
-        models = [model_of(*_refitted(found, rows), rows, provenance) for found in outcome.front]
+        provenance = replace(
+            provenance,
+            searches=searches + 1,
+            requirements=settings.require,
+            units=(*units.items(),),
+        )
+        if requirements and not (is_fold or outcome.stopped == "interrupted"):
+            against = objections(rows.problem, settings, outcome.front[outcome.chosen])
+            provenance = replace(provenance, objections=tuple(against))
+        finals = [_refitted(found, rows, grammar) for found in outcome.front]
+        models = [model_of(_with_units(f, grammar), own, rows, provenance) for f, own in finals]
         front = _remembering(rows, earlier, Front(models, int(outcome.chosen)))
         stopped = "interrupted" if interruption.happened else outcome.stopped
         return Fit(front, stopped, outcome.candidates, rows.problem)
@@ -95,17 +118,23 @@ def progress_text(progress: Progress) -> str:
     return text
 
 
-def _refitted(formula: Finished, rows: EncodedRows) -> tuple[Finished, Problem]:
+def _refitted(formula: Finished, rows: EncodedRows, grammar: Grammar) -> tuple[Finished, Problem]:
     """The formula's final constants, and the rows that they come from."""
     if rows.problem.rows < rows.data.rows and not formula.groups:
         wider = rows.complete_in(formula.program.variables)
         # A formula that is undefined on one of the further rows keeps the search's constants.
         if wider.rows > rows.problem.rows and np.isfinite(wider.outputs_of(formula.program)).all():
-            even = finisher_of(wider, Grammar())
+            even = finisher_of(wider, grammar)
             refitted = refit(with_learned_noise(even, [formula.formula]), formula)
-            if math.isfinite(refitted.error):
+            if math.isfinite(refitted.error) and grammar.requirements.are_met_by(refitted.program):
                 return replace(refitted, length=formula.length, score=formula.score), wider
     return formula, rows.problem
+
+
+def _with_units(found: Finished, grammar: Grammar) -> Finished:
+    if found.groups:  # Their exponents may differ, and the units with them.
+        return found
+    return replace(found, formula=grammar.dimensions.labelled(found.formula))
 
 
 def _named_inputs(settings: Settings, earlier: Model | None) -> set[str]:

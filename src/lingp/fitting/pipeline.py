@@ -12,13 +12,15 @@ from lingp.fitting.checkpoint import Checkpoint
 from lingp.fitting.interruption import watching_for_ctrl_c
 from lingp.fitting.outcome import Outcome, Progress
 from lingp.fitting.rounds import run_rounds
-from lingp.fitting.selection import arrange, scored_on_held_rows
+from lingp.fitting.selection import allowed, arrange, check_form, scored_on_held_rows
 from lingp.fitting.settings import Settings
 from lingp.forms.finishing import fit_form
 from lingp.problem.rows import Problem
 from lingp.program.program import Program
 from lingp.refine.dependent import finisher_of
 from lingp.refine.finished import Finished
+from lingp.search.annealing.dimensionless import DimensionlessAnnealing
+from lingp.search.annealing.search import AnnealSettings
 from lingp.search.protocol import Search
 
 _SEEDS_APART = 2**32
@@ -37,16 +39,19 @@ def find_formulas(
     `earlier` is the front of that many `searches` before this one. It competes with the new one.
     `held` masks the rows that choose the formula under hold-out selection.
     """
-    began = time.monotonic()
+    began, grammar = time.monotonic(), settings.grammar
     fitted = problem if held is None else problem.take(~held)
     given = {form.text for form in settings.forms}
-    earlier = [f for f in earlier if f.form not in given and settings.grammar.admits(f.program)]
+    earlier = [f for f in earlier if f.form not in given and grammar.is_well_formed(f.program)]
     finisher = finisher_of(fitted, settings.grammar, settings.selection)
     forms = [fit_form(form, finisher, settings.seed) for form in settings.forms]
+    for form in forms:
+        check_form(form, grammar)
     if settings.search is None:
         formulas = forms_alone(forms, earlier, finisher)
-        formulas = formulas if held is None else scored_on_held_rows(formulas, problem, held)
-        return Outcome(*arrange(formulas), "no search", 0)
+        if held is not None:
+            formulas = scored_on_held_rows(formulas, problem, held, grammar)
+        return Outcome(*arrange(allowed(formulas, grammar)), "no search", 0)
     search, checkpoint = _begin(fitted, settings, [*forms, *earlier], searches)
     with watching_for_ctrl_c() as interruption:
         run_rounds(search, settings, began, fitted.rows, checkpoint, interruption, on_progress)
@@ -54,8 +59,8 @@ def find_formulas(
             search, forms, earlier, finisher, settings.n_jobs, interruption
         )
         if held is not None:
-            formulas = scored_on_held_rows(formulas, problem, held)
-    front, chosen = arrange(formulas)
+            formulas = scored_on_held_rows(formulas, problem, held, grammar)
+    front, chosen = arrange(allowed(formulas, grammar))
     if interruption.happened:
         return Outcome(front, chosen, "interrupted", search.candidates)
     if search.finished:
@@ -75,6 +80,8 @@ def _begin(
     useful = _without_spare_inputs(problem, starts)
     # With the random numbers of the searches before it, a search would only repeat them.
     seed = settings.seed + searches * _SEEDS_APART
+    if settings.grammar.dimensions and isinstance(method := settings.method, AnnealSettings):
+        return DimensionlessAnnealing(method, useful, settings.grammar, seed, starts), checkpoint
     search = settings.method.start(useful, settings.grammar, settings.selection, seed, starts)
     return search, checkpoint
 

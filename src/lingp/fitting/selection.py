@@ -17,6 +17,7 @@ from lingp.refine.finished import Finished
 from lingp.refine.weighting import with_learned_noise
 from lingp.scoring.cost import STEP_PRICE
 from lingp.search.protocol import Find
+from lingp.tables.table import listed
 
 _CONTENDERS = 5
 CLOSE = 3.0  # In nats: odds of 20 to 1. A formula this near the best stays on the front.
@@ -40,10 +41,10 @@ def shortlist(front: Sequence[Find], rung: float) -> list[Program]:
 
 
 def scored_on_held_rows(
-    formulas: Sequence[Finished], problem: Problem, held: np.ndarray
+    formulas: Sequence[Finished], problem: Problem, held: np.ndarray, grammar: Grammar
 ) -> list[Finished]:
     """Each formula refitted on all the rows, with its loss on the held ones as its score."""
-    even, held_out = finisher_of(problem, Grammar()), problem.take(held)
+    even, held_out = finisher_of(problem, grammar), problem.take(held)
     with np.errstate(all="ignore"):
         errors = [even.scorer.loss.mean(held_out, held_out.outputs_of(f.program)) for f in formulas]
     scores = [
@@ -52,6 +53,33 @@ def scored_on_held_rows(
     ]
     finisher = with_learned_noise(even, [formulas[int(np.argmin(scores))].formula])
     return [replace(refit(finisher, f), score=x) for f, x in zip(formulas, scores, strict=True)]
+
+
+def check_form(form: Finished, grammar: Grammar) -> None:
+    if not grammar.dimensions.agree_in(form.program):
+        raise LingpError(
+            f"the units do not agree in the form {form.form!r}, whatever its constants' are. Give "
+            "each unlike term and each function's argument a constant, as in 'a*x + b*exp(-k*t)'."
+        )
+    if math.isfinite(form.error) and (unmet := grammar.requirements.unmet_by(form.program)):
+        raise LingpError(
+            f"no constants were found with which the form {form.form!r} is proved to meet "
+            f"{listed(unmet)}. Change the form or the requirement."
+        )
+
+
+def allowed(formulas: Sequence[Finished], grammar: Grammar) -> list[Finished]:
+    """Those that still pass the check with their last constants. A form may have any size."""
+    requirements = grammar.requirements
+    kept = [
+        f for f in formulas if (requirements.are_met_by if f.form else grammar.admits)(f.program)
+    ]
+    if requirements and not any(math.isfinite(formula.error) for formula in kept):
+        raise LingpError(
+            f"no formula was found that is proved to meet {listed(requirements.texts)}. They may "
+            "contradict each other; if not, allow more effort, size or operators."
+        )
+    return kept
 
 
 def arrange(formulas: Sequence[Finished]) -> tuple[list[Finished], int]:

@@ -32,6 +32,8 @@ class Settings:
     seed: int = 0
     start: tuple[str, ...] = ()
     forms: tuple[Form, ...] = ()
+    require: tuple[str, ...] = ()  # A fit reads these into its grammar.
+    units: tuple[tuple[str, str], ...] = ()  # And these, which are columns with their units.
     checkpoint: str | PathLike[str] | None = None
     client: Cluster | None = None  # It runs the search; `n_jobs` threads still finish the front.
 

@@ -13,12 +13,13 @@ from lingp.forms.polish import Fitter
 from lingp.forms.starts import best_constants
 from lingp.model.verdict import CLEAR
 from lingp.program.formula import Formula
+from lingp.refine.conforming import conformed
 from lingp.refine.draft import Draft, Scorer
 from lingp.refine.finished import Finished
 from lingp.refine.finishing import Finisher
 from lingp.refine.numbers import numbers_price
 from lingp.refine.snapping import snapped_variants
-from lingp.scoring.newton import whitened
+from lingp.scoring.newton import parameters_of, whitened
 from lingp.scoring.noise import likeliest_noise
 
 _MOST_INPUTS_TESTED = 12
@@ -76,6 +77,7 @@ def finished_form(
     scorer, text = finisher.scorer, equation.form.text
     with np.errstate(all="ignore"):
         values = Fitter(equation, finisher.problem, scorer.loss).polished(values)
+        values = _within_requirements(equation, values, scorer)
         formula = equation.formula(values)
         nodes, outputs = formula.nodes(finisher.given.names)
         draft = scorer.draft(nodes, outputs, 0)._replace(structure=structure)
@@ -109,6 +111,18 @@ def _judge(finisher: Finisher, formula: Formula) -> Finisher:
     ):
         return finisher
     return Finisher(replace(finisher.given, loss="squared"), scorer.grammar, finisher.selection)
+
+
+def _within_requirements(equation: Equation, values: np.ndarray, scorer: Scorer) -> np.ndarray:
+    """The values as they are, unless others within the bounds are needed to meet them."""
+    if not scorer.grammar.requirements:
+        return values
+    draft = scorer.draft(*equation.formula(values).nodes(scorer.sample.names), 0)
+    if (nodes := conformed(scorer, draft)) is None:
+        return values
+    moved = values.copy()
+    moved[equation.free] = nodes["value"][parameters_of(nodes)]
+    return moved.clip(*equation.bounds)
 
 
 def _saved_by_snapping(scorer: Scorer, draft: Draft) -> float:

@@ -19,6 +19,7 @@ class Estimate(NamedTuple):
     name: str
     value: float  # Exactly as in the formula.
     standard_error: float  # Infinite if the data does not determine the constant; NaN if unknown.
+    unit: str | None = None
 
     def texts(self) -> tuple[str, str]:
         """The error to two digits, and the value to the same decimal place."""
@@ -36,7 +37,11 @@ class Estimate(NamedTuple):
     def __str__(self) -> str:
         value, error = self.texts()
         spread = f"± {error}" if math.isfinite(self.standard_error) else f"({error} by the data)"
-        return f"{self.name} = {value}" + f" {spread}" * bool(error)
+        return (
+            f"{self.name} = {value}"
+            + f" {spread}" * bool(error)
+            + f" {self.unit}" * bool(self.unit)
+        )
 
 
 class Constants(Tabular[Estimate]):
@@ -56,6 +61,7 @@ class Constants(Tabular[Estimate]):
                 known[place].name or next(spare),
                 program.constants[place],
                 math.nan if (error := known[place].error) is None else error,
+                known[place].unit,
             )
             for place in self._places
         )
@@ -78,8 +84,9 @@ class Constants(Tabular[Estimate]):
         return covariance_of(self._formula)[np.ix_(order, order)]
 
     def table(self) -> Grid:
-        rows = [[entry.name, *entry.texts()] for entry in self]
-        return Grid(["name", "value", "standard error"], rows, "<>>")
+        count = 4 if any(entry.unit for entry in self) else 3
+        rows = [[entry.name, *entry.texts(), entry.unit or ""][:count] for entry in self]
+        return Grid(["name", "value", "standard error", "unit"][:count], rows, "<>><"[:count])
 
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, str):

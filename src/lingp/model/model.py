@@ -86,6 +86,21 @@ class Model(Predictor):
         return {constant.name: value for constant, value in pairs if constant.name is not None}
 
     @property
+    def units(self) -> dict[str, str]:
+        """Those that were given, by column. The constants' own are in `constants`."""
+        return dict(self.provenance.units)
+
+    @property
+    def requirements(self) -> tuple[str, ...]:
+        """What the formula is proved to meet, as it was asked for."""
+        return self.provenance.requirements
+
+    @property
+    def objections(self) -> tuple[str, ...]:
+        """What the data says against the requirements, in sentences."""
+        return self.provenance.objections
+
+    @property
     def front(self) -> Front[Model]:
         """The front that this model came from, with this model as the chosen one."""
         before, after = self.neighbours

@@ -8,6 +8,8 @@ import numpy as np
 
 from lingp.errors import LingpError
 from lingp.kernels.operators import OPERATORS, operator_name
+from lingp.knowledge.dimensions import Dimensions
+from lingp.knowledge.requirements import Requirements
 from lingp.program.parsing import COMPARISONS, Definition, parse_definitions
 from lingp.program.program import Program
 
@@ -25,6 +27,8 @@ class Grammar:
     custom: Mapping[str, Definition] = field(default_factory=dict)
     max_size: int | None = None
     forbidden: frozenset[tuple[str, str]] = frozenset()
+    requirements: Requirements = Requirements()
+    dimensions: Dimensions = Dimensions()
 
     @classmethod
     def from_options(
@@ -60,6 +64,14 @@ class Grammar:
         )
 
     def admits(self, program: Program) -> bool:
+        return (
+            self.is_well_formed(program)
+            and self.dimensions.agree_in(program)
+            and self.requirements.are_met_by(program)
+        )
+
+    def is_well_formed(self, program: Program) -> bool:
+        """The part of the check that neither other values nor more constants can change."""
         return self.nests_well(program) and (self.max_size is None or program.size <= self.max_size)
 
     def nests_well(self, program: Program) -> bool:

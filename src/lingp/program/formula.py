@@ -22,6 +22,7 @@ class Constant:
     name: str | None = None  # The user's, in a form of their own.
     error: float | None = None  # The standard error; None if it is fixed or unknown.
     bounds: tuple[float, float] = (-math.inf, math.inf)
+    unit: str | None = None  # None if it has none, or no units were given.
 
 
 @dataclass(frozen=True)

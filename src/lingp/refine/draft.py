@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lingp.kernels.operators import CONSTANT, MUL, PARAMETER
+from lingp.kernels.operators import CONSTANT, MUL, PARAMETER, VARIABLE
 from lingp.problem.grammar import Grammar
 from lingp.problem.rows import Problem
 from lingp.program.builder import Builder
@@ -15,10 +15,13 @@ from lingp.program.program import Program
 from lingp.program.structure import live_nodes
 from lingp.refine.numbers import FITTED_PRICE, digits_of, is_exact, numbers_price
 from lingp.scoring.caution import Caution
+from lingp.scoring.constrained import fit_within
 from lingp.scoring.cost import EXACT
 from lingp.scoring.losses import Loss
 from lingp.scoring.newton import Quadratic, cholesky, fit_parameters, optimism, parameters_of
 from lingp.scoring.prices import price_list, program_cost, structure_weight
+
+_BOUND_STEPS = 8
 
 
 class Draft(NamedTuple):
@@ -63,7 +66,7 @@ class Scorer:
         """Fit a copy of the nodes, and price them. `shrinkage` is for linear formulas."""
         nodes, outputs = live_nodes(nodes, outputs)
         ridge = self.ridge(nodes, outputs, shrinkage) if shrinkage else None
-        fit = fit_parameters(nodes, outputs, self.sample, self.loss, steps, ridge)
+        fit = self._fit(nodes, outputs, steps, ridge)
         if not (math.isfinite(fit.error) and np.isfinite(fit.curvature).all()):
             return Draft(nodes, outputs, fit._replace(error=math.inf), math.inf, 0.0, 0.0)
         inflation = self._inflation(nodes, outputs, fit, ridge)
@@ -103,6 +106,26 @@ class Scorer:
     def _caution(self) -> Caution:
         return Caution(self.sample.X, self.rows)
 
+    def _fit(
+        self, nodes: np.ndarray, outputs: Sequence[int], steps: int, ridge: np.ndarray | None
+    ) -> Quadratic:
+        """In place, and within the requirements. With no steps the nodes are only measured."""
+        start, requirements = nodes["value"].copy(), self.grammar.requirements
+        fit = fit_parameters(nodes, outputs, self.sample, self.loss, steps, ridge)
+        if not (requirements and steps and math.isfinite(fit.error)):
+            return fit
+        probes, names = requirements.probes, self.sample.names
+        if requirements.unused([names[k] for k in nodes["a"][nodes["op"] == VARIABLE]]):
+            return fit._replace(error=math.inf)
+        if probes is None or probes.are_met(nodes, outputs, names):
+            return fit
+        for values in (nodes["value"].copy(), start):  # There may be no way back from a free fit.
+            nodes["value"] = values
+            fit = fit_within(probes, nodes, outputs, self.sample, self.loss, _BOUND_STEPS, ridge)
+            if math.isfinite(fit.error):
+                break
+        return fit
+
     def _inflation(
         self, nodes: np.ndarray, outputs: Sequence[int], fit: Quadratic, ridge: np.ndarray | None
     ) -> float:
@@ -121,8 +144,11 @@ class Scorer:
         parts += self._caution.price(
             nodes, outputs, share, program_cost(nodes, outputs, self.prices)
         )
-        numbers = numbers_price(nodes, outputs)
+        numbers = numbers_price(nodes, outputs) + self.units_price(nodes, outputs)
         return parts * structure_weight(share, self.loss.observations(self.rows)) + numbers
+
+    def units_price(self, nodes: np.ndarray, outputs: Sequence[int]) -> float:
+        return self.grammar.dimensions.price(nodes, outputs, self.sample.names)
 
     def constants(self, nodes: np.ndarray, fit: Quadratic) -> float:
         """Occam's factor: a constant pays for the digits to which the rows pin it down."""

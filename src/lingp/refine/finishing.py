@@ -12,6 +12,7 @@ from lingp.problem.grammar import Grammar
 from lingp.problem.rows import Problem
 from lingp.program.formula import Formula
 from lingp.program.program import Program
+from lingp.refine.conforming import conformed
 from lingp.refine.draft import Draft, Scorer
 from lingp.refine.finished import Finished
 from lingp.refine.rounding import rounded
@@ -48,6 +49,7 @@ class Finisher:
     def finish(self, program: Program) -> Finished | None:
         """None if the program is undefined on a training row or breaks the grammar."""
         scorer = self.scorer
+        program = scorer.grammar.requirements.with_uses(program)
         draft = with_fractions(scorer, simplified(scorer, *scorer.nodes_of(program)))
         if not math.isfinite(draft.fit.error):
             return None
@@ -63,7 +65,12 @@ class Finisher:
 
     def finished(self, draft: Draft) -> Finished:
         """A fitted draft, polished on all rows and scored."""
-        formula = Formula.from_nodes(self._polished(draft), draft.outputs, self.given.names)
+        scorer, nodes = self.scorer, self._polished(draft)
+        is_open = scorer.grammar.requirements and math.isfinite(draft.fit.error)
+        if is_open and not scorer.grammar.admits(scorer.program(nodes, draft.outputs)):
+            proved = conformed(scorer, draft, self._rounding_allowance(draft))
+            nodes = nodes if proved is None else proved
+        formula = Formula.from_nodes(nodes, draft.outputs, self.given.names)
         return self.scored(draft, formula, draft.fit.covariance())
 
     def scored(self, draft: Draft, formula: Formula, inverse: np.ndarray) -> Finished:
@@ -105,11 +112,14 @@ class Finisher:
             nodes["value"][parameters_of(nodes)] += np.nan_to_num(fit.step())
             if self._error(nodes, draft.outputs, problem) < fit.error:
                 draft = draft._replace(nodes=nodes, fit=fit)
-        nodes = rounded(draft, ROUNDING_ROWS * max(draft.fit.error / problem.rows, scorer.floor))
+        nodes = rounded(draft, self._rounding_allowance(draft))
         before, after = (self._error(n, draft.outputs, scorer.sample) for n in (draft.nodes, nodes))
         # The curvature that guides rounding cannot foresee a kink or the edge of a domain.
         is_harmless = after <= before * (1 + 1 / scorer.sample.rows) + scorer.floor
         return nodes if is_harmless else draft.nodes
+
+    def _rounding_allowance(self, draft: Draft) -> float:
+        return ROUNDING_ROWS * max(draft.fit.error / self.problem.rows, self.scorer.floor)
 
     def _covariance(
         self, draft: Draft, bread: np.ndarray, program: Program, noises: Sequence[Noise]

@@ -53,6 +53,8 @@ def shrunk_linear(finisher: Finisher) -> Finished | None:
         whole.inflation * (whole.fit.error + scorer.floor) / (sparse.fit.error + scorer.floor)
     )
     found = finisher.finished(Draft(*sparse[:3], inflation, whole.structure, whole.constants))
+    if not math.isfinite(found.error):
+        return None
     formula = _with_minus_signs(found.formula)
     is_allowed = scorer.grammar.admits(formula.program)
     return replace(found, formula=formula, shrinkage=strength) if is_allowed else None
@@ -71,7 +73,8 @@ def _with_evidence(scorer: Scorer, draft: Draft, strength: float) -> Draft:
     prior = float(ridge @ values**2) / scorer.variance(draft.fit) / 2
     constants = prior - float(np.log(kept).sum()) / 2
     return draft._replace(
-        structure=_LINEAR_PRICE, constants=constants + PARAMETER_PRICE * len(draft.outputs)
+        structure=_LINEAR_PRICE + scorer.units_price(draft.nodes, draft.outputs),
+        constants=constants + PARAMETER_PRICE * len(draft.outputs),
     )
 
 

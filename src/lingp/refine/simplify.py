@@ -104,7 +104,10 @@ def rewritten(scorer: Scorer, nodes: np.ndarray, outputs: Sequence[int]) -> Draf
         return (
             min([draft, *drafts], key=scorer.length) if draft.fit.error <= scorer.floor else draft
         )
-    return scorer.draft(nodes, outputs, _STEPS)
+    if draft and scorer.grammar.requirements.unused(scorer.program(*draft[:2]).variables):
+        return draft  # The nodes as they are would only seem to use the column, as 0*x does.
+    form = scorer.grammar.dimensions.completed(nodes, outputs, scorer.sample.names)
+    return scorer.draft(*form, _STEPS)
 
 
 def _forms(
@@ -127,11 +130,12 @@ def _forms(
         try:
             sums = Algebra(scorer.positive, expand).read(nodes, outputs)
             form = Speller(scorer.sample.names, allowed, fractions).spell(sums)
+            form = grammar.dimensions.completed(*form, scorer.sample.names)
             program = scorer.program(*form)
         except ArithmeticError, ValueError, RecursionError:
             continue
         used = {step.op for step in program.steps} - ({"square"} if "**" in allowed else set())
         if used <= allowed and (
-            grammar.admits(program) or not fractions and grammar.nests_well(program)
+            grammar.is_well_formed(program) or not fractions and grammar.nests_well(program)
         ):
             yield form

@@ -49,6 +49,16 @@ def formula_notes(model: Model) -> Iterator[str]:
         )
 
 
+def knowledge_notes(model: Model) -> Iterator[str]:
+    """What the user said beside the rows."""
+    used = [name for name in (*model.targets, *model.columns) if name in model.units]
+    if used:
+        yield f"Units: {', '.join(f'{name} in {model.units[name] or 1}' for name in used)}."
+    if model.requirements:
+        met = "; ".join(model.requirements)
+        yield f"Proved over the training ranges, or the range that each gives: {met}."
+
+
 def rivals_text(front: Front[Model]) -> str | None:
     if not (rivals := front.rivals):
         return None

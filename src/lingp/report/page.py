@@ -89,6 +89,7 @@ def render(
         rivals=explanations.rivals_text(front),
         constants=() if model.shrinkage else model.constants,
         formula_notes=list(explanations.formula_notes(model)),
+        knowledge_notes=list(explanations.knowledge_notes(model)),
         fit_notes=list(explanations.fit_notes(model)),
         levels=dict(zip(model.encoding.columns, model.encoding.levels, strict=True)),
         validation=validation,

@@ -31,6 +31,7 @@ def model_text(model: Model, trends: Sequence[Trend] = (), full: bool = False) -
         _formula_lines(model),
         _constant_lines(model, full),
         _group_lines(model, full),
+        [*explanations.knowledge_notes(model), *model.objections],
         *(_form_lines(member) for member in front if member.form is not None),
         filter(None, [model.verdict]),
         _fit_lines(model),

@@ -46,16 +46,19 @@ def certificate_json(certificate: Certificate) -> str:
 def _model_facts(model: Model) -> dict[str, Any]:
     front = model.front
     names = model.constants.names_by_place
-    constants = enumerate(zip(model.program.constants, model.standard_errors, strict=True))
+    constants = enumerate(zip(model.program.constants, model.formula.constants, strict=True))
     return _member_facts(model) | {
         "targets": model.targets,
         "classes": model.classes,
         "inputs": model.encoding.columns,
         "loss": model.loss,
         "constants": [
-            {"name": names.get(place), "value": value, "standard_error": error}
-            for place, (value, error) in constants
+            {"name": names.get(place), "value": value, "standard_error": c.error, "unit": c.unit}
+            for place, (value, c) in constants
         ],
+        "units": model.units,
+        "requirements": model.requirements,
+        "objections": model.objections,
         "constants_by_group": {
             label: [
                 {"name": c.name, "value": c.value, "standard_error": c.standard_error}

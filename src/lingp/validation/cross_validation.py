@@ -86,9 +86,9 @@ def _fold(
 ) -> tuple[np.ndarray, ...]:
     """The observed values or classes on `new`, and the search's and a line's values or chances."""
     # The user's own formulas may name any category, so each fold needs every indicator.
-    named = settings.start or settings.forms
+    named = settings.start or settings.forms or settings.require
     rows = dataset.encoded_on(known, dataset.encoded.encoding if named else None)
-    fit = fit_models(rows, settings, on_progress)
+    fit = fit_models(rows, settings, on_progress, is_fold=True)
     if fit.stopped == "interrupted":
         raise KeyboardInterrupt
     table = dataset.table.take(new)

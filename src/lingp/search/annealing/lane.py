@@ -95,7 +95,8 @@ class Lane:
 
     def _judged(self, workspace: Workspace, genome: Genome, sample: Sample) -> Genome | None:
         refitted = self.data.refit(workspace, genome, 0, sample, 0.2 / self.rows)
-        return refitted and self.data.with_caution(workspace, refitted)
+        judged = refitted and self.data.with_caution(workspace, refitted)
+        return judged if judged and judged.error < np.inf else None
 
     def _first_archives(self, starts: Sequence[Program]) -> tuple[Archive, ...]:
         data, workspace = self.data, Workspace.of_this_thread()

@@ -6,9 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from lingp.knowledge.probes import Probes
 from lingp.problem.rows import Problem
 from lingp.program.program import Program
 from lingp.scoring.caution import Caution
+from lingp.scoring.constrained import fit_within
 from lingp.scoring.cost import EXACT
 from lingp.scoring.losses import Loss
 from lingp.scoring.newton import fit_parameters
@@ -18,6 +20,7 @@ from lingp.search.annealing.workspace import Sample, Workspace, sample_of
 
 _FIRST_HEAT = 512  # Rows in a race's first heat; each later one doubles the total.
 _CAUTION_WORK = 1_500_000
+_BOUND_FIT_WORK, _BOUND_STEPS = 15_000_000, 3
 _SURE = 2.0  # Standard errors that end a race.
 
 
@@ -32,6 +35,7 @@ class SearchData:
     views: tuple[View, ...]
     shapes: tuple[str, ...]
     caution: Caution
+    probes: Probes | None = None  # Of the requirements.
 
     @cached_property
     def viewed(self) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -81,9 +85,30 @@ class SearchData:
 
     def with_caution(self, workspace: Workspace, genome: Genome) -> Genome:
         """A refitted genome for y itself, at the cost that a finished formula would have."""
+        genome = self._within_requirements(workspace, genome)
+        if genome.error == math.inf:
+            return genome
         workspace.work += _CAUTION_WORK
         price = self.caution.price(*genome.spelled_out(), self.share(genome), genome.cost)
         return genome._replace(cost=genome.cost + price)
+
+    def _within_requirements(self, workspace: Workspace, genome: Genome) -> Genome:
+        """Refitted to meet them if it does not; with an infinite error if it cannot."""
+        if self.probes is None:
+            return genome
+        (nodes, outputs), rows = genome.spelled_out(), self.common
+        workspace.work += _CAUTION_WORK
+        if self.probes.are_met(nodes, outputs, rows.names):
+            return genome
+        workspace.work += _BOUND_FIT_WORK + 30 * rows.rows * len(nodes) * len(outputs)
+        free = self.loss.mean(rows, rows.outputs_of(self.program(genome)))
+        bound = fit_within(self.probes, nodes, outputs, rows, self.loss, _BOUND_STEPS).error
+        if not math.isfinite(bound):
+            return genome._replace(error=math.inf)
+        floor, own = EXACT * self.constant_error + 1e-300, len(genome.nodes)
+        rise = self.loss.as_variance(bound + floor) / self.loss.as_variance(free + floor)
+        weights = nodes["value"][own : own + genome.weights.size].reshape(genome.weights.shape)
+        return Genome(nodes[:own], genome.terms, weights, genome.error * max(rise, 1), genome.cost)
 
     def share(self, genome: Genome) -> float:
         """Of the constant's mean loss."""

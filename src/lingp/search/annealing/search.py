@@ -170,7 +170,9 @@ def _data(problem: Problem, grammar: Grammar, judged_rows: int, seed: int) -> Se
         views = views_of(common, loss.weights(common), grammar)
     rules, caution = rules_for(grammar, len(problem.X)), Caution(common.X, problem.rows)
     shapes = tuple(shapes_in(grammar)) if problem.names else ()
-    return SearchData(common, fresh, loss, rules, tuple(views), shapes, caution)
+    return SearchData(
+        common, fresh, loss, rules, tuple(views), shapes, caution, grammar.requirements.probes
+    )
 
 
 def _run_chains(lane: int, shared: Sequence[SearchData], task: Task) -> Finds:

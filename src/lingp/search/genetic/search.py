@@ -148,7 +148,7 @@ class GeneticSearch:
         front: dict[int, tuple[Program, float]] = {}
         for program, loss in (*self._given, *self._formulas.values()):
             rival = front[program.size][1] if program.size in front else math.inf
-            if loss < rival and self._grammar.admits(program):
+            if loss < rival and self._grammar.is_well_formed(program):
                 front[program.size] = program, loss
         return [front[size] for size in sorted(front)]
 

@@ -1,0 +1,1 @@
+"""What the user knows beside the rows: requirements on the formula, and units."""
