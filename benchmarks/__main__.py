@@ -18,6 +18,7 @@ RECORDED = (
     "features",
     "systems",
     "units",
+    "series",
 )
 STAND_ALONE = (
     "scaling",

@@ -204,7 +204,7 @@ def classify_forest(X, y, budget):
     return as_classifier(RandomForestClassifier(random_state=budget.seed), X, y)
 
 
-WITHOUT_BUDGET = ("ridge", "logistic", "forest", "scipy")
+WITHOUT_BUDGET = ("ridge", "logistic", "forest", "scipy", "quadratic", "holt-winters")
 REGRESSORS = {
     "lingp": fit_lingp,
     "operon": partial(fit_elsewhere, "operon", fit_operon),

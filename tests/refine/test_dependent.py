@@ -6,10 +6,11 @@ from scipy.signal import lfilter
 
 from lingp import SymbolicRegressor, load
 from lingp.fitting.encoded import EncodedRows
+from lingp.model.noise import Noise
 from lingp.problem.grammar import Grammar
 from lingp.program.program import Program
 from lingp.refine import finishing
-from lingp.refine.dependent import finisher_of
+from lingp.refine.dependent import DependentFinisher, finisher_of
 
 
 def patients(seed, visits=30):
@@ -80,3 +81,18 @@ def test_a_term_for_the_last_rows_does_not_forecast():
     line, bent = (fitted(text, {"t": t}, y, ordered=True) for text in texts)
     assert bent.error < line.error
     assert bent.length > line.length
+
+
+def test_weights_do_not_stand_in_for_the_formula():
+    """Divided by the true formula, the target is each patient's constant."""
+    random, patient = np.random.default_rng(0), np.repeat(np.arange(8), 20)
+    x = random.uniform(1, 5, 160)
+    truth = 3.3 * x**2.7
+    y = truth * np.exp(random.normal(0, 0.2, 8)[patient] + random.normal(0, 0.01, 160))
+    problem = EncodedRows.of({"x": x}, y, stated=(patient, False, False)).problem
+    scorer = DependentFinisher(problem, Grammar(), "mdl", truth**-2, Noise(0.2, 1.0)).scorer
+    law, flat = (
+        scorer.length(scorer.draft(*scorer.nodes_of(Program.parse(text)), 20))
+        for text in ("3.123*x**2.567", "1.234")
+    )
+    assert law < flat - 300

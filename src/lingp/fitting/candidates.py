@@ -1,7 +1,7 @@
 """From what a search found to finished formulas, all under one noise model."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +16,7 @@ from lingp.program.formula import Formula
 from lingp.program.program import Program
 from lingp.refine.finished import Finished
 from lingp.refine.finishing import Finisher
+from lingp.refine.seasons import seasonal
 from lingp.refine.shrinkage import shrunk_linear
 from lingp.refine.simplify import simplified
 from lingp.refine.weighting import first_finishers, with_learned_noise
@@ -43,9 +44,11 @@ def finished_formulas(
         [favourite, *(_best_shapes(finisher, favourite) if is_open else ())]
         for finisher, favourite in zip(first_finishers(even), favourites, strict=False)
     ]
-    finisher = even
-    if even.scorer.loss.learns_noise and not interruption.happened:
-        pilots = map(_shortest, first_finishers(even), tried, strict=False)
+    rival = seasonal(even, favourites[0], interruption.is_overdue) if is_open else None
+    finisher = rival.finisher if rival else even
+    if even.scorer.loss.learns_noise and finisher is even and not interruption.happened:
+        pilots: Iterable[Formula] = map(_shortest, first_finishers(even), tried, strict=False)
+        pilots = [rival.found.formula] if rival and rival.has_seasons else pilots
         finisher = with_learned_noise(
             even, [*pilots, *(form.formula for form in forms)], CLEAR * bool(forms)
         )
@@ -62,6 +65,7 @@ def finished_formulas(
     forms = forms if finisher is even else [refit(finisher, form) for form in forms]
     if forms and not interruption.happened:
         formulas += filter(None, [mended(min(forms, key=lambda f: f.length), formulas, finisher)])
+    formulas += rival.joining(formulas, finisher) if rival else []
     formulas += forms
     formulas += [refit(finisher, old) for old in earlier]
     if not (interruption.is_overdue() or search.finished):

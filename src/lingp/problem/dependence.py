@@ -22,6 +22,7 @@ _SUBJECT_NAME = re.compile(
 )
 _TIME_NAME = re.compile(r"t|(.* )?(time|year|month|week|day|hour|minute|second)s?( .*)?")
 _SIGNIFICANT = 3.1  # Standard errors; independent rows pass this once in a thousand tables.
+_LAGS = (1, 4)  # In a season of four rows, as of quarters, neighbours are not alike.
 _EXACT = 1e-4  # A curve that leaves this share of the variance leaves its own misfit, not drift.
 _MOST_ROWS, _MOST_INPUTS = 5_000, 100  # Evidence from more would take longer than a small search.
 
@@ -109,9 +110,9 @@ class _Evidence:
         curves = BSpline.design_matrix(times[rows], np.pad(knots, 3, "edge"), 3).toarray()
         for residuals in self._residuals(rows, curves):
             sums = np.bincount(moment, residuals)
-            products = sums[1:] * sums[:-1]
-            if products.sum() > _SIGNIFICANT * np.linalg.norm(products):
-                return True
+            for products in (sums[lag:] * sums[:-lag] for lag in _LAGS):
+                if products.sum() > _SIGNIFICANT * np.linalg.norm(products):
+                    return True
         return False
 
     def clusters(self, labels: np.ndarray) -> bool:

@@ -5,13 +5,14 @@ offsets then gains twelve rows' worth of evidence, however often each patient wa
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
+from lingp.model.noise import Noise
 from lingp.problem.grammar import Grammar
 from lingp.problem.rows import Problem
 from lingp.program.formula import Formula
@@ -23,8 +24,10 @@ from lingp.scoring.correlation import Correlation, Links
 from lingp.scoring.forecasts import forecast_error, forecast_weight
 from lingp.scoring.losses import loss_of
 from lingp.scoring.newton import fit_parameters, parameters_of, whitened
+from lingp.scoring.noise import first_noise
 
 _FORM_STEPS = 25
+_LEAST_SHAPE = 1e-9  # Of the largest, so that a prediction of 0 has a finite weight.
 
 
 def finisher_of(given: Problem, grammar: Grammar, selection: str = "mdl") -> Finisher:
@@ -35,6 +38,9 @@ def finisher_of(given: Problem, grammar: Grammar, selection: str = "mdl") -> Fin
 
 class DependentScorer(Scorer):
     """A draft's error stays that of the plain residuals. The rest is in its inflation."""
+
+    # If the weights follow the size of predictions: how, and the factors that undo them.
+    growth: tuple[Noise, np.ndarray] | None = None
 
     @cached_property
     def links(self) -> Links:
@@ -49,7 +55,8 @@ class DependentScorer(Scorer):
             return draft
         # The constants and the correlation are fitted in turn.
         for _ in range(2 if steps else 1):
-            if not (likeliest := self.links.likeliest(self.residuals(draft)[None], law)):
+            residuals = self.residuals(draft) * self.factors(draft)
+            if not (likeliest := self.links.likeliest(residuals[None], law)):
                 break
             law = likeliest
             draft = self.under(law, draft, steps, shrinkage)
@@ -60,9 +67,23 @@ class DependentScorer(Scorer):
 
     def residuals(self, draft: Draft) -> np.ndarray:
         """Weighted, so that their squares add up to the error."""
-        nodes, weights = draft.nodes, self.loss.weights(self.sample)
-        values = self.sample.outputs_of(self.program(nodes, draft.outputs))[0]
-        return (self.sample.Y[0] - values) * np.sqrt(weights / weights.sum())
+        weights = self.loss.weights(self.sample)
+        return (self.sample.Y[0] - self._values(draft)) * np.sqrt(weights / weights.sum())
+
+    def factors(self, draft: Draft) -> np.ndarray | float:
+        """They make the noise grow with this formula's own values. Their geometric mean is 1.
+
+        Under a better formula's weights the target is nearly level, which would pass for drift.
+        """
+        if self.growth is None:
+            return 1.0
+        shapes = self.growth[0].shape(self._values(draft))
+        factors = self.growth[1] / np.maximum(shapes, _LEAST_SHAPE * shapes.max() or 1.0)
+        return factors / math.exp(np.log(factors).mean())
+
+    def whitener(self, law: Correlation, draft: Draft) -> Callable[[np.ndarray], np.ndarray]:
+        factors = self.factors(draft)
+        return lambda table: self.links.whitened(table * factors, law)
 
     def table(self, draft: Draft) -> np.ndarray:
         """The weighted slopes above those residuals."""
@@ -71,7 +92,7 @@ class DependentScorer(Scorer):
 
     def under(self, law: Correlation, draft: Draft, steps: int, shrinkage: float = 0.0) -> Draft:
         """The draft refitted by generalised least squares."""
-        whiten, plain = partial(self.links.whitened, law=law), copy(self)
+        whiten, plain = self.whitener(law, draft), copy(self)
         plain.sample = replace(self.sample, whiten=whiten)
         nodes, outputs, ridge = draft.nodes.copy(), draft.outputs, None
         if shrinkage:
@@ -88,12 +109,15 @@ class DependentScorer(Scorer):
             constants=self.constants(nodes, fit),
         )
 
+    def _values(self, draft: Draft) -> np.ndarray:
+        return self.sample.outputs_of(self.program(draft.nodes, draft.outputs))[0]
+
     def _with_forecasts(self, draft: Draft, law: Correlation | None) -> Draft:
         """A drift foretells the next row, but further ahead there is only the formula."""
         with np.errstate(all="ignore"):
             table = self.table(draft)
             in_order = table[:, self.links.order]
-            error = forecast_error(in_order, self.links.whitened(table, law) if law else in_order)
+            error = forecast_error(in_order, self.whitener(law, draft)(table) if law else in_order)
         error = max(error * self.sample.rows, self.floor) if math.isfinite(error) else math.inf
         weight = forecast_weight(self.rows)
         ahead = error / max(draft.fit.error, self.floor)
@@ -103,6 +127,19 @@ class DependentScorer(Scorer):
 class DependentFinisher(Finisher):
     scorer: DependentScorer
     scorer_kind = DependentScorer
+
+    def __init__(
+        self,
+        given: Problem,
+        grammar: Grammar,
+        selection: str = "mdl",
+        working: np.ndarray | None = None,
+        noise: Noise | None = None,
+    ) -> None:
+        super().__init__(given, grammar, selection, working, noise)
+        # Weights without a noise are the first ones, in proportion to the targets.
+        self._growth = None if working is None else noise or first_noise(given)
+        self._set_growth(self.scorer, self._given_sample)
 
     def finished(self, draft: Draft) -> Finished:
         formula = Formula.from_nodes(draft.nodes, draft.outputs, self.given.names)
@@ -122,20 +159,36 @@ class DependentFinisher(Finisher):
         refitted = refitted._replace(structure=draft.structure)
         return self._correlated(refitted, formula) or super().scored(draft, formula, inverse)
 
+    def noises_of(self, formula: Formula) -> tuple[Noise, ...]:
+        """Residuals that drift hide how the noise grows, so the fit's own weights say that."""
+        (noise,), learned = super().noises_of(formula), self.noise
+        if noise.power or not (learned and learned.power):
+            return (noise,)
+        predictions = self.given.outputs_of(formula.program)[0]
+        squares = ((self.given.Y[0] - predictions) / learned.shape(predictions)) ** 2
+        scale = math.sqrt(np.mean(squares * self.given.precisions))
+        return (Noise(scale, learned.power, learned.floor) if math.isfinite(scale) else noise,)
+
     @cached_property
     def _whole(self) -> DependentScorer:
         scorer = self.scorer
         if self.problem is scorer.sample:
             return scorer
-        return DependentScorer(self.problem, scorer.rows, scorer.loss, scorer.grammar)
+        whole = DependentScorer(self.problem, scorer.rows, scorer.loss, scorer.grammar)
+        self._set_growth(whole, self.given)
+        return whole
+
+    def _set_growth(self, scorer: DependentScorer, given: Problem) -> None:
+        if self._growth and self._growth.power:
+            scorer.growth = self._growth, np.sqrt(given.precisions / scorer.sample.precisions)
 
     def _correlated(self, draft: Draft, formula: Formula) -> Finished | None:
         """The formula with the draft's constants; None if its residuals are independent."""
         scorer, whole = self.scorer, self._whole
         with np.errstate(all="ignore"):
-            if not (
-                scorer.is_noisy(draft) and (law := scorer.links.likeliest(scorer.table(draft)))
-            ):
+            if not scorer.is_noisy(draft):
+                return None
+            if not (law := scorer.links.likeliest(scorer.table(draft) * scorer.factors(draft))):
                 return None
             final = whole.under(law, draft, steps=0 if whole is scorer else 1)
             if not whole.is_noisy(final):
@@ -146,7 +199,10 @@ class DependentFinisher(Finisher):
             shorter = rounded(draft, ROUNDING_ROWS * draft.fit.error / scorer.rows)
             if math.isfinite(self._error(shorter, draft.outputs, self.problem)):
                 draft = draft._replace(nodes=shorter)
-            variance = whole.links.variance(whole.residuals(final), law) * scorer.rows
+            variance = (
+                whole.links.variance(whole.residuals(final) * whole.factors(final), law)
+                * scorer.rows
+            )
         constants = np.array(formula.program.constants)
         constants[formula.fitted] = draft.nodes["value"][parameters_of(draft.nodes)]
         program = replace(formula.program, constants=tuple(constants.tolist()))

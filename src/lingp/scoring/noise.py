@@ -27,6 +27,11 @@ def misfit_allowance(share: float, rows: int) -> float:
     return _MISFIT * rows * math.sqrt(min(share, 1.0))
 
 
+def first_noise(problem: Problem) -> Noise:
+    sizes = np.abs(problem.Y[0])
+    return Noise(1.0, 1.0, float(np.quantile(sizes[sizes > 0], _FLOOR_QUANTILES[0])))
+
+
 def first_weightings(problem: Problem) -> list[Problem]:
     """The rows as they are, and as proportional noise would weight them if that differs much.
 
@@ -35,8 +40,7 @@ def first_weightings(problem: Problem) -> list[Problem]:
     sizes = np.abs(problem.Y[0])
     if not sizes.any():
         return [problem]
-    noise = Noise(1.0, 1.0, float(np.quantile(sizes[sizes > 0], _FLOOR_QUANTILES[0])))
-    weights = working_weights(noise, sizes, sizes)
+    weights = working_weights(first_noise(problem), sizes, sizes)
     gain = (np.log(np.mean(1 / weights)) + np.mean(np.log(weights))) / 2
     return [problem, problem.reweighted(weights)] if gain > _LEAST_GAIN else [problem]
 
