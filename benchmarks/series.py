@@ -41,6 +41,7 @@ def shared(data):
 
 def further():
     from statsmodels import datasets
+    from statsmodels.datasets import elec_equip
 
     def series(times, y, season, horizon):
         return Series(
@@ -49,7 +50,7 @@ def further():
 
     sea = datasets.elnino.load_pandas().data.drop(columns="YEAR").to_numpy().ravel()
     yield "sea_temperature", series(1950 + np.arange(len(sea)) / 12, sea, 12, 24)
-    orders = datasets.elec_equip.load_pandas().data
+    orders = elec_equip.load_pandas().data
     yield "equipment_orders", series(orders.index, orders.iloc[:, 0], 12, 24)
     economy = datasets.macrodata.load_pandas().data
     quarters = economy["year"] + (economy["quarter"] - 1) / 4

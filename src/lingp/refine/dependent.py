@@ -18,12 +18,12 @@ from lingp.problem.rows import Problem
 from lingp.program.formula import Formula
 from lingp.refine.draft import Draft, Scorer
 from lingp.refine.finished import Finished
-from lingp.refine.finishing import ROUNDING_ROWS, Finisher
+from lingp.refine.finishing import Finisher
 from lingp.refine.rounding import rounded
 from lingp.scoring.correlation import Correlation, Links
 from lingp.scoring.forecasts import forecast_error, forecast_weight
 from lingp.scoring.losses import loss_of
-from lingp.scoring.newton import fit_parameters, parameters_of, whitened
+from lingp.scoring.newton import parameters_of, whitened
 from lingp.scoring.noise import first_noise
 
 _FORM_STEPS = 25
@@ -98,7 +98,7 @@ class DependentScorer(Scorer):
         if shrinkage:
             ridge = self.ridge(nodes, outputs, shrinkage)
             ridge *= np.sum(whiten(self.residuals(draft)[None]) ** 2) / draft.fit.error
-        fit = fit_parameters(nodes, outputs, plain.sample, self.loss, steps, ridge)
+        fit = plain._fit(nodes, outputs, steps, ridge)
         draft = draft._replace(nodes=nodes)
         error = float(np.sum(self.residuals(draft) ** 2))
         ratio = max(fit.error, self.floor) / max(error, self.floor)
@@ -141,23 +141,30 @@ class DependentFinisher(Finisher):
         self._growth = None if working is None else noise or first_noise(given)
         self._set_growth(self.scorer, self._given_sample)
 
-    def finished(self, draft: Draft) -> Finished:
-        formula = Formula.from_nodes(draft.nodes, draft.outputs, self.given.names)
-        return self._correlated(draft, formula) or super().scored(
-            draft,
-            Formula.from_nodes(self._polished(draft), draft.outputs, self.given.names),
-            draft.fit.covariance(),
-        )
-
     def scored(self, draft: Draft, formula: Formula, inverse: np.ndarray) -> Finished:
-        """A form comes fitted by plain least squares, and stays so if it would pass a bound."""
-        refitted = self.scorer.draft(draft.nodes, draft.outputs, _FORM_STEPS)
-        values = refitted.nodes["value"][parameters_of(refitted.nodes)]
-        bounds = [formula.constants[place].bounds for place in formula.fitted]
-        if not all(low <= x <= high for x, (low, high) in zip(values, bounds, strict=True)):
-            refitted = draft
-        refitted = refitted._replace(structure=draft.structure)
-        return self._correlated(refitted, formula) or super().scored(draft, formula, inverse)
+        scorer, whole = self.scorer, self._whole
+        if formula.names and self._law(draft):
+            draft, formula = self._refitted_form(draft, formula)
+        if not (law := self._law(draft)):
+            return super().scored(draft, formula, inverse)
+        with np.errstate(all="ignore"):
+            nodes, outputs = formula.nodes(self.given.names)
+            final = whole.under(law, draft._replace(nodes=nodes, outputs=outputs), 0)
+            if not whole.is_noisy(final):
+                return super().scored(draft, formula, inverse)
+            if whole is not scorer:  # Rows that lie closer together share more.
+                gain = final.inflation / scorer.under(law, draft, 0).inflation
+                draft = draft._replace(inflation=draft.inflation * gain)
+            variance = whole.links.variance(whole.residuals(final) * whole.factors(final), law)
+        found = super().scored(draft, formula, inverse)
+        widening = math.sqrt(variance * scorer.rows / final.fit.error)
+        memory = law.memory / whole.links.step
+        noises = tuple(
+            replace(noise, scale=noise.scale * widening, shared=law.share, memory=memory)
+            for noise in found.noises
+        )
+        covariance = final.fit.covariance() * scorer.variance(final.fit)
+        return replace(found, formula=found.formula.with_covariance(covariance), noises=noises)
 
     def noises_of(self, formula: Formula) -> tuple[Noise, ...]:
         """Residuals that drift hide how the noise grows, so the fit's own weights say that."""
@@ -182,39 +189,30 @@ class DependentFinisher(Finisher):
         if self._growth and self._growth.power:
             scorer.growth = self._growth, np.sqrt(given.precisions / scorer.sample.precisions)
 
-    def _correlated(self, draft: Draft, formula: Formula) -> Finished | None:
-        """The formula with the draft's constants; None if its residuals are independent."""
-        scorer, whole = self.scorer, self._whole
+    def _law(self, draft: Draft) -> Correlation | None:
+        """By restricted likelihood, which allows for what the constants have taken up."""
+        scorer = self.scorer
+        if not scorer.is_noisy(draft):
+            return None
         with np.errstate(all="ignore"):
-            if not scorer.is_noisy(draft):
-                return None
-            if not (law := scorer.links.likeliest(scorer.table(draft) * scorer.factors(draft))):
-                return None
-            final = whole.under(law, draft, steps=0 if whole is scorer else 1)
-            if not whole.is_noisy(final):
-                return None
-            if whole is not scorer:  # Rows that lie closer together share more.
-                gain = final.inflation / scorer.under(law, draft, 0).inflation
-                draft = final._replace(inflation=draft.inflation * gain, constants=draft.constants)
-            shorter = rounded(draft, ROUNDING_ROWS * draft.fit.error / scorer.rows)
-            if math.isfinite(self._error(shorter, draft.outputs, self.problem)):
-                draft = draft._replace(nodes=shorter)
-            variance = (
-                whole.links.variance(whole.residuals(final) * whole.factors(final), law)
-                * scorer.rows
-            )
-        constants = np.array(formula.program.constants)
-        constants[formula.fitted] = draft.nodes["value"][parameters_of(draft.nodes)]
-        program = replace(formula.program, constants=tuple(constants.tolist()))
-        found = super().scored(draft, replace(formula, program=program), draft.fit.covariance())
-        noises = tuple(
-            replace(
-                noise,
-                scale=noise.scale * math.sqrt(variance / final.fit.error),
-                shared=law.share,
-                memory=law.memory / whole.links.step,
-            )
-            for noise in found.noises
-        )
-        covariance = final.fit.covariance() * scorer.variance(final.fit)
-        return replace(found, formula=found.formula.with_covariance(covariance), noises=noises)
+            return scorer.links.likeliest(scorer.table(draft) * scorer.factors(draft))
+
+    def _polished(self, draft: Draft) -> np.ndarray:
+        if not (law := self._law(draft)):
+            return super()._polished(draft)
+        with np.errstate(all="ignore"):
+            wider = draft if self._whole is self.scorer else self._whole.under(law, draft, 1)
+        nodes = rounded(wider, self._rounding_allowance(wider))
+        is_defined = math.isfinite(self._error(nodes, draft.outputs, self.problem))
+        return nodes if is_defined else draft.nodes
+
+    def _refitted_form(self, draft: Draft, formula: Formula) -> tuple[Draft, Formula]:
+        """A form comes fitted by plain least squares, and stays so if it would pass a bound."""
+        refitted = self.scorer.draft(draft.nodes, draft.outputs, _FORM_STEPS)
+        values = np.array(formula.program.constants)
+        values[formula.fitted] = self._polished(refitted)["value"][parameters_of(refitted.nodes)]
+        lows, highs = np.array([constant.bounds for constant in formula.constants]).T
+        if not ((lows <= values) & (values <= highs)).all():
+            return draft, formula
+        program = replace(formula.program, constants=tuple(values.tolist()))
+        return refitted._replace(structure=draft.structure), replace(formula, program=program)

@@ -21,7 +21,7 @@ from lingp.scoring.losses import loss_of
 from lingp.scoring.newton import expand, parameters_of
 
 SAMPLE_ROWS = 16_000
-ROUNDING_ROWS = 0.01  # Rounding may raise the error by this many rows' worth.
+_ROUNDING_ROWS = 0.01  # Rounding may raise the error by this many rows' worth.
 
 
 class Finisher:
@@ -119,7 +119,7 @@ class Finisher:
         return nodes if is_harmless else draft.nodes
 
     def _rounding_allowance(self, draft: Draft) -> float:
-        return ROUNDING_ROWS * max(draft.fit.error / self.problem.rows, self.scorer.floor)
+        return _ROUNDING_ROWS * max(draft.fit.error / self.problem.rows, self.scorer.floor)
 
     def _covariance(
         self, draft: Draft, bread: np.ndarray, program: Program, noises: Sequence[Noise]
