@@ -18,6 +18,7 @@ RECORDED = (
     "features",
     "systems",
     "units",
+    "required",
     "series",
 )
 STAND_ALONE = (

@@ -110,6 +110,22 @@ def test_columns_in_everyday_units_give_a_formula_in_those():
     assert estimator.predict(X) == pytest.approx(y, rel=1e-9)
 
 
+def test_groups_leave_no_trace_in_the_spelling():
+    X = columns(a=(1, 2), b=(3, 4), F=(1, 2))
+    start, units = "F/(a**2*(b**2/a**2 - 1))", {"a": "m", "b": "m", "F": "N", "y": "Pa"}
+    assert str(fit(X, X.F / (X.b**2 - X.a**2), units, start=start).model_) == "F/(b**2 - a**2)"
+
+
+def test_a_conversion_is_one_constant_and_the_bare_product_is_on_the_front():
+    X = columns(v=(30, 120), t=(1, 50), a=(5, 80))
+    y = X.v * X.t * 1000 / 60 * np.sin(np.radians(X.a))
+    units = {"v": "km/h", "t": "min", "a": "deg", "y": "m"}
+    constants = fit(X, y, units, start="50*v*t*sin(a*pi/180)/3").model_.constants
+    assert [constant.value for constant in constants] == pytest.approx([1000 / 60, np.pi / 180])
+    assert [constant.unit for constant in constants] == ["h*m/(km*min)", "1/deg"]
+    assert any(m.columns == ("v", "t") for m in fit(X, y, units, max_size=5).front_)
+
+
 def test_g_is_found_with_its_unit():
     X = columns(m1=(1, 9), m2=(1, 9), r=(1, 4))
     y = 6.674e-11 * X.m1 * X.m2 / X.r**2 * np.random.default_rng(1).normal(1, 0.001, 60)

@@ -106,15 +106,16 @@ def objections(problem: Problem, settings: Settings, chosen: Finished) -> Iterat
     rival = refit(finisher_of(sample, free.grammar), outcome.front[outcome.chosen])
     if not CLEAR < (lead := ours.length - rival.length) < math.inf:
         return
-    faults = {use.text: "without it" for use in requirements.unused(rival.program.variables)}
-    for statement in requirements.statements:
-        if where := _breach(rival.program, requirements, statement, sample):
-            faults[statement.text] = f"that breaks it {where}"
-    for text, fault in faults.items():
-        yield (
-            f"The data speaks against {text!r}: a formula {fault} has error {rival.error:.3g} "
-            f"in place of {ours.error:.3g}, and is {lead:.0f} nats shorter."
-        )
+    gain = (
+        f"has error {rival.error:.3g} in place of {ours.error:.3g}, and is {lead:.0f} nats shorter"
+    )
+    for use in requirements.unused(rival.program.variables):
+        yield f"The data gives no ground for {use.text!r}: a formula without it {gain}."
+    # A rival that is only simpler shows no more than that the requirement has a price.
+    statements = requirements.statements if rival.error < ours.error else ()
+    breaches = ((s.text, _breach(rival.program, requirements, s, sample)) for s in statements)
+    for text, where in {text: where for text, where in breaches if where}.items():
+        yield f"The data speaks against {text!r}: a formula that breaks it {where} {gain}."
 
 
 def _breach(

@@ -62,10 +62,15 @@ def _as_logistic(total: Sum) -> Sum | None:
 
 
 class Algebra:
-    """`positive` holds the columns that are never negative. `expand` multiplies sums out."""
+    """`positive` holds the columns that are never negative. `expand` multiplies sums out.
 
-    def __init__(self, positive: Collection[int], expand: bool = False) -> None:
-        self._positive, self._expand = positive, expand
+    `clear` takes inputs out of a sum's denominators, where dimensionless groups leave them.
+    """
+
+    def __init__(
+        self, positive: Collection[int], expand: bool = False, clear: bool = False
+    ) -> None:
+        self._positive, self._expand, self._clear = positive, expand, clear
 
     def read(self, nodes: np.ndarray, outputs: Sequence[int]) -> list[Sum]:
         """Raises ArithmeticError or ValueError if a constant part is undefined."""
@@ -134,9 +139,17 @@ class Algebra:
         if len(total) == 1:
             return total[0]
         shared = []
-        for base, _ in total[0][0]:
+        factors = [f for product, _ in total for f in product] if self._clear else total[0][0]
+        for base in dict(factors):
             exponents = [dict(product).get(base, 0.0) for product, _ in total]
-            if min(exponents) * max(exponents) > 0 and self._is_positive(base):
+            if (
+                self._clear
+                and base[0] == "input"
+                and min(exponents) < 0
+                and self._is_positive(base)
+            ):
+                shared.append((base, min(exponents)))
+            elif min(exponents) * max(exponents) > 0 and self._is_positive(base):
                 shared.append((base, min(exponents, key=abs)))
         without = tuple((base, -exponent) for base, exponent in shared)
         rest = added(t for product, c in total for t in self._term(product + without, c))

@@ -126,11 +126,14 @@ def _forms(
     grammar = scorer.grammar
     allowed = {*grammar.operators, *(NAME_OF[op] for op, _, _ in table if op >= ADD), *_SCALAR}
     allowed |= {"/"} if fractions else set()  # The draft has passed without it: this is for 1/3.
-    for expand in expansions[: 2 if max(sizes) < 120 else 1]:
+    styles = [(expand, False) for expand in expansions[: 2 if max(sizes) < 120 else 1]]
+    for expand, clear in styles + [(False, True)] * bool(grammar.dimensions):
         try:
-            sums = Algebra(scorer.positive, expand).read(nodes, outputs)
+            sums = Algebra(scorer.positive, expand, clear).read(nodes, outputs)
             form = Speller(scorer.sample.names, allowed, fractions).spell(sums)
-            form = grammar.dimensions.completed(*form, scorer.sample.names)
+            spelled, form = form[0], grammar.dimensions.completed(*form, scorer.sample.names)
+            if fractions and form[0] is not spelled:
+                continue  # A constant with a unit stays in one piece.
             program = scorer.program(*form)
         except ArithmeticError, ValueError, RecursionError:
             continue

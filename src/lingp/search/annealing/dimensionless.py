@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from lingp.problem.grammar import Grammar
 from lingp.problem.rows import Problem
 from lingp.program.builder import Builder
 from lingp.program.program import Program
-from lingp.scoring.cost import EXACT
+from lingp.scoring.cost import EXACT, STEP_PRICE
 from lingp.scoring.losses import loss_of
 from lingp.scoring.noise import first_weightings
 from lingp.search.annealing.search import Annealing, AnnealSettings
@@ -52,8 +53,13 @@ class _Reduced:
 
     def finds(self, lane: int = 0) -> list[Find]:
         shift = self.search.lanes[lane].rows * self.baseline(lane)
-        finds = self.search.finds()[lane]
-        return [Find(self.over_columns(f.program), f.cost, f.length + shift) for f in finds]
+        finds = []
+        for program, cost, length in self.search.finds()[lane]:
+            whole = self.over_columns(program)
+            finds.append(
+                Find(whole, cost + STEP_PRICE * (whole.size - program.size), length + shift)
+            )
+        return finds
 
     def over_columns(self, program: Program) -> Program:
         if not (self.groups or self.product):
@@ -120,18 +126,11 @@ class DimensionlessAnnealing:
         return [(p, data.loss.mean(data.common, data.common.outputs_of(p))) for p in programs]
 
     def finds(self) -> list[list[Find]]:
-        fronts = []
-        for lane in range(len(self._plain.search.lanes)):
-            others = [part.finds() for part in self._parts[1:] if part.weighting <= lane]
-            ranked = [
-                sorted(f, key=lambda find: find.length) for f in (self._plain.finds(lane), *others)
-            ]
-            leading = min(ranked, key=lambda finds: finds[0].length)
-            rest = [
-                find for finds in ranked if finds is not leading for find in finds[:_RUNNERS_UP]
-            ]
-            fronts.append(sorted([*leading, *rest], key=lambda find: find.cost))
-        return fronts
+        others = [(part.weighting, part.finds()) for part in self._parts[1:]]
+        return [
+            _merged([self._plain.finds(lane), *(finds for k, finds in others if k <= lane)])
+            for lane in range(len(self._plain.search.lanes))
+        ]
 
     def snapshot(self) -> Any:
         return [part.search.snapshot() for part in self._parts]
@@ -154,6 +153,20 @@ class _Share(Workers):
         self, function: Callable[[Any, Any], Result], tasks: Iterable[Any]
     ) -> list[Result]:
         return self._workers.map(partial(_on_part, self._number, function), tasks)
+
+
+def _merged(fronts: Sequence[list[Find]]) -> list[Find]:
+    """The finds that no cheaper one beats, each search's best few, and the leader's longer ones."""
+    ranked = [sorted(front, key=lambda find: find.length) for front in fronts]
+    best, *rest = min(ranked, key=lambda finds: finds[0].length)
+    kept = [find for finds in ranked for find in finds[:_RUNNERS_UP]]
+    kept += [find for find in rest if find.cost > best.cost]
+    merged, least = [], math.inf
+    for find in sorted(chain(*fronts), key=lambda find: (find.cost, find.length)):
+        if find.length < least or find in kept:
+            merged.append(find)
+        least = min(least, find.length)
+    return merged
 
 
 def _on_part(number: int, function: Callable[[Any, Any], Any], shared: Any, task: Any) -> Any:
