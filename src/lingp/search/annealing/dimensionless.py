@@ -85,6 +85,7 @@ class DimensionlessAnnealing:
     ) -> None:
         self._plain = _Reduced(Annealing(settings, problem, grammar, seed, starts), {})
         self._parts = [self._plain, *_reduced(settings, problem, grammar, seed, self._plain.search)]
+        self._dimensions = grammar.dimensions
         self.shared = tuple(part.search.shared for part in self._parts)
 
     @property
@@ -128,7 +129,7 @@ class DimensionlessAnnealing:
     def finds(self) -> list[list[Find]]:
         others = [(part.weighting, part.finds()) for part in self._parts[1:]]
         return [
-            _merged([self._plain.finds(lane), *(finds for k, finds in others if k <= lane)])
+            _merged([self._plain_finds(lane), *(finds for k, finds in others if k <= lane)])
             for lane in range(len(self._plain.search.lanes))
         ]
 
@@ -138,6 +139,14 @@ class DimensionlessAnnealing:
     def restore(self, snapshot: Any) -> None:
         for part, saved in zip(self._parts, snapshot, strict=True):
             part.search.restore(saved)
+
+    def _plain_finds(self, lane: int) -> list[Find]:
+        """With the price of their constants' units, which the plain search does not see."""
+        finds = []
+        for program, cost, length in self._plain.finds(lane):
+            price = self._dimensions.price(program.nodes, program.outputs, program.variables)
+            finds.append(Find(program, cost + price, length + price))
+        return finds
 
     def _lengths(self) -> np.ndarray:
         return np.array([min(map(p.length, range(len(p.search.lanes)))) for p in self._parts])
