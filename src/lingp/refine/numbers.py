@@ -134,7 +134,7 @@ def best_snap(value: float, deviation: float, role: Role) -> tuple[float, float]
     best, most = value, -math.inf
     if 0 < deviation < size / 2:
         fitted = math.log(size / deviation) + FITTED_PRICE - role.value
-        for number in _between(size - 4 * deviation, size + 4 * deviation):
+        for number in _between(size - 4 * deviation, size + 4 * deviation, math.ceil(fitted)):
             misfit = 0.5 * ((size - number.value) / deviation) ** 2
             if (saving := fitted - misfit + math.log(number.prior)) > most:
                 best, most = math.copysign(number.value, value), saving
@@ -158,13 +158,15 @@ def _outer_sums(nodes: np.ndarray, outputs: Sequence[int]) -> set[int]:
     return sums
 
 
-def _between(low: float, high: float) -> list[Simple]:
-    table = _table()
+def _between(low: float, high: float, most_price: float = math.inf) -> list[Simple]:
+    table = _table(most_price)
     return table[bisect_left(table, (low,)) : bisect_left(table, (high, math.inf))]
 
 
 @cache
-def _table() -> list[Simple]:
+def _table(most_price: float) -> list[Simple]:
+    if most_price < math.inf:
+        return [number for number in _table(math.inf) if -math.log(number.prior) < most_price]
     fractions = [(p, q) for p in range(1, 65) for q in range(1, 65) if p * q <= 200]
     plain = [
         Simple(p / q * math.pi**power, p, q, power, 0.25 * odds * _ease(p) * _ease(q))
