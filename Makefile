@@ -23,8 +23,9 @@ wheel: | $(BIN)/pip
 # The benchmarks' peers. Two need an older Python, and so an environment of their own.
 PYTHON_operon ?= python3.14
 PYTHON_hroch ?= python3.12
+PYTHON_sindy ?= $(PYTHON)
 
-peers: .venv/installed .peers/operon .peers/hroch
+peers: .venv/installed .peers/operon .peers/hroch .peers/sindy
 	$(BIN)/pip install -q -r benchmarks/requirements.txt
 
 .peers/%: benchmarks/requirements-%.txt

@@ -51,6 +51,28 @@ def fit_lingp(X, y, budget):
     return fitted_lingp(SymbolicRegressor(**lingp_settings(budget)).fit(X, y))
 
 
+def sindy_candidates(times, states):
+    """PySINDy's equations from cubics, with or without waves, at three thresholds."""
+    import pysindy
+
+    cubics = partial(pysindy.PolynomialLibrary, 3)
+    slopes, texts = pysindy.SmoothedFiniteDifference(), []
+    for threshold in (0.01, 0.05, 0.2):
+        for library in (cubics(), cubics() + pysindy.FourierLibrary(1)):
+            model = pysindy.SINDy(pysindy.STLSQ(threshold), library, slopes).fit(states, times)
+            terms = [
+                name.replace(" ", "*").replace("^", "**") for name in model.get_feature_names()
+            ]
+            sums = (
+                " + ".join(
+                    f"{factor!r}*{term}" for factor, term in zip(row, terms, strict=True) if factor
+                )
+                for row in model.coefficients().tolist()
+            )
+            texts.append("\n".join(text or "0" for text in sums))
+    return texts
+
+
 def fit_elsewhere(peer, fit, X, y, budget):
     """Fit in the peer's own process, which keeps the model until its next fit."""
     formula = peers.call(peer, _fit_and_keep, fit, X, y, budget)
@@ -204,7 +226,7 @@ def classify_forest(X, y, budget):
     return as_classifier(RandomForestClassifier(random_state=budget.seed), X, y)
 
 
-WITHOUT_BUDGET = ("ridge", "logistic", "forest", "scipy", "quadratic", "holt-winters")
+WITHOUT_BUDGET = ("ridge", "logistic", "forest", "scipy", "quadratic", "holt-winters", "sindy")
 REGRESSORS = {
     "lingp": fit_lingp,
     "operon": partial(fit_elsewhere, "operon", fit_operon),

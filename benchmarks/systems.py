@@ -1,16 +1,20 @@
 """ODEBench's systems: equations found from one path, simulated from its start and from another."""
 
 import csv
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from scipy.integrate import solve_ivp
 
-from benchmarks import records, reporting
+from benchmarks import peers, records, reporting
 from benchmarks.datasets import held_out
+from benchmarks.methods import Budget, lingp_settings, sindy_candidates
 from benchmarks.reporting import among, median, print_table
 from benchmarks.runner import Case, tags
-from lingp import LingpError, Program, SymbolicDynamics
+from lingp import LingpError, Model, Program, SymbolicDynamics
+from lingp.model.motion import Motion
+from lingp.tables.encoding import Encoding
 
 SEEDS, NOISES, GOOD = 1, (0, 0.02), 0.9
 TIMES = np.linspace(0, 10, 150)
@@ -18,17 +22,27 @@ STARTS = "first_start", "second_start"
 read = partial(records.read, "systems")
 
 
-def fit_lingp(times, states, budget, seed=0):
-    limit = {"effort": budget.effort} if budget.effort else {"max_time": budget.seconds}
-    return SymbolicDynamics(n_jobs=1, random_state=seed, **limit).fit(times, states).model_
+def fit_lingp(times, states, budget):
+    return SymbolicDynamics(**lingp_settings(budget)).fit(times, states).model_
 
 
-METHODS = {"lingp": fit_lingp}
+def fit_sindy(times, states, budget):
+    """The setting whose simulation follows the training path best."""
+    motion = Motion("t", tuple(f"x{k}" for k in range(states.shape[1])))
+    encoding = Encoding.numeric(motion.columns)
+    models = [
+        Model(Program.parse(text), encoding, motion.slope_names, motion=motion)
+        for text in peers.call("sindy", sindy_candidates, times, states)
+    ]
+    return max(models, key=lambda model: path_r2(model, states))
+
+
+METHODS = {"lingp": fit_lingp, "sindy": fit_sindy}
 
 
 def warm_up(fit):
     circle = np.column_stack([np.sin(TIMES), np.cos(TIMES)])
-    SymbolicDynamics(effort=0.01, n_jobs=1).fit(TIMES, circle + 0.01 * np.sin(circle * 1e4))
+    fit(TIMES, circle + 0.01 * np.sin(circle * 1e4), Budget(effort=0.01))
 
 
 def read_systems(data):
@@ -77,7 +91,7 @@ def measure(system, noise, seed, fit, budget):
     paths = [true_path(system, start) for start in STARTS]
     random = np.random.default_rng([seed, *system["name"].encode()])
     measured = paths[0] * (1 + noise * random.standard_normal(paths[0].shape))
-    model, times = records.timed(fit, TIMES, measured, budget, seed)
+    model, times = records.timed(fit, TIMES, measured, replace(budget, seed=seed))
     scores = {start: path_r2(model, path) for start, path in zip(STARTS, paths, strict=True)}
     return scores | {"formula": str(model), "truth": system["slopes"], **times}
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 
 from lingp.dynamics.flow import Flow, System
+from lingp.dynamics.prior import equation_price
 from lingp.dynamics.runs import Run
 from lingp.dynamics.samples import Samples
 from lingp.dynamics.shooting import Linearised, first_scatter, shoot, tuned
@@ -88,6 +89,25 @@ def test_the_weak_form_proposes_the_true_terms():
     best = next(short_sums(shot, 1, simple_terms(rows.names, Grammar()), rows))
     far = {"x": 3.0, "v": 4.0}
     assert best.evaluate(far) == pytest.approx(-1.7 * np.sin(3) - 0.92, rel=0.1)
+
+
+def test_long_runs_are_thinned_without_losing_a_state_whose_gaps_are_regular():
+    times = np.linspace(0, 12, 4000)
+    states = swing(times) + np.random.default_rng(0).normal(0, 0.03, (2, 4000))
+    states[1, ::2] = np.nan
+    thinned = samples_of(times, states).thinned()
+    assert len(thinned.spans) < 1500
+    assert thinned.known.sum(axis=0).min() > 500
+
+
+def test_a_sum_of_products_has_a_short_code():
+    def price(text):
+        program = system_of(text).equations[0]
+        return equation_price(*program.nodes(MOTION.states), 2, usual=50)
+
+    assert price("1.1*x") < price("1.1*x - 0.3*x*v") < price("1.1*x - 0.3*x*x*x*v") < 20
+    assert price("1.1*x - 0.3*x*v") == pytest.approx(price("1.1*x*(1.7 - v)"), abs=2)
+    assert price("sin(x)") == price("x/v") == 50
 
 
 def test_the_smoother_finds_slopes_and_noise_at_uneven_times_with_gaps():

@@ -123,6 +123,13 @@ def test_forms_share_named_constants_and_keep_their_bounds():
     assert "I" in bounded.motion.drifting
 
 
+def test_constants_are_fitted_to_all_rows_of_a_long_run():
+    t = np.linspace(0, 10, 4000)
+    model = quick(forms={"x": "-k*x"}).fit(t, {"x": noisy(np.exp(-0.4 * t))}).model_
+    assert (model.rows, model.motion.drifting) == (4000, ())
+    assert model.fitted_names["k"] == pytest.approx(0.4, abs=0.002)
+
+
 def test_dates_are_times():
     days = pd.date_range("2024-03-01", periods=30)
     fitted = quick(forms={"x": "-k*x"}).fit(days, {"x": 5 * np.exp(-0.11 * np.arange(30))})

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lingp.dynamics.prior import equation_price
 from lingp.dynamics.shooting import Shot, shoot, tuned
 from lingp.dynamics.weak_form import short_sums, simple_terms
 from lingp.kernels.operators import CONSTANT, PARAMETER
@@ -20,8 +21,9 @@ from lingp.refine.simplify import rewritten, simplified
 from lingp.scoring.losses import loss_of
 from lingp.scoring.newton import Quadratic
 
+STILL = Formula.fixed(Program((), (0.0,), (), (0,)))
 _HOPELESS = 15.0  # Nats behind the best, from which snapping and tuning seldom recover.
-_TIDIED = 2
+_TIDIED, _TUNED = 2, 2
 _LEAST_GAIN = 1.0  # In nats. Less does not call for another sweep.
 
 
@@ -70,6 +72,10 @@ class PathScorer(Scorer):
     def share(self, error: float) -> float:
         """The drift takes up all misfit."""
         return 0.0
+
+    def structure(self, nodes: np.ndarray, outputs: Sequence[int], share: float) -> float:
+        usual = super().structure(nodes, outputs, share)
+        return equation_price(nodes, outputs, len(self.sample.names), usual)
 
     def variance(self, fit: Quadratic) -> float:
         return 1.0
@@ -136,15 +142,18 @@ class Chooser:
         sums = short_sums(best.shot, state, self._terms + terms, rows)
         drafts = [rewritten(scorer, *scorer.nodes_of(program)) for program in sums]
         drafts += [scorer.draft(*_loosened(*scorer.nodes_of(find)), 0) for find in finds]
+        drafts.append(scorer.draft(*STILL.nodes(self.names), 0))
         ranked = sorted({id(d): d for d in (present, *drafts)}.values(), key=scorer.length)
         for draft in ranked[:_TIDIED]:
             if scorer.length(draft) < best.length + _HOPELESS:
                 simplified(scorer, draft.nodes, draft.outputs)
         rivals = sorted(scorer.trials, key=lambda trial: trial.length)
-        self.tried += rivals
-        if rivals:
-            self.best = rivals[0].tuned()
-            self.tried.append(self.best)
+        # A closer fit gains once the drift that the present system needs is taken away.
+        closest = sorted(rivals, key=lambda trial: trial.shot.length)[:_TUNED]
+        contenders = {id(trial): trial for trial in (*rivals[:_TUNED], *closest)}.values()
+        retuned = [trial.tuned() for trial in contenders]
+        self.tried += rivals + retuned
+        self.best = min(retuned, key=lambda trial: trial.length, default=best)
 
 
 def _loosened(nodes: np.ndarray, outputs: list[int]) -> tuple[np.ndarray, list[int]]:

@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from lingp.dynamics.choice import Chooser, Trial, scorer_on
+from lingp.dynamics.choice import STILL, Chooser, Trial, scorer_on
 from lingp.dynamics.flow import System
 from lingp.dynamics.models import front_of
 from lingp.dynamics.runs import Recording
@@ -35,8 +36,8 @@ from lingp.tables.table import listed
 # These would serve as spare bends in a rough slope, and are rare in laws of motion.
 OPERATORS = tuple(op for op in DEFAULT_OPERATORS if op not in ("min", "max", "asin", "acos"))
 _ROUNDS = 2
-_STILL = Formula.fixed(Program((), (0.0,), (), (0,)))
 _SEARCH_SHARE, _CHOICE_SHARE = 0.55, 0.92  # Of a time limit: for searches, and until the end.
+_LOUD = 0.1  # Noise above this share of a state's spread may hide part of its path.
 _TURN = 0.1  # A state that turns back by this share of its range may be an oscillator.
 
 
@@ -64,7 +65,12 @@ def fit_systems(
     for name in assumptions.forms.keys() - set(recording.motion.states):
         states = listed(recording.motion.states)
         raise LingpError(f"There is a form for {name!r}, but the states are {states}.")
-    with compile_notice(), watching_for_ctrl_c() as interruption, np.errstate(all="ignore"):
+    with (
+        compile_notice(),
+        watching_for_ctrl_c() as interruption,
+        np.errstate(all="ignore"),
+        threadpool_limits(1, "blas"),  # On such narrow matrices, threads only wait for each other.
+    ):
         smooths = [[smoothed(run.times, x) for x in run.states] for run in recording.runs]
         orders, fits = _orders(recording, assumptions, smooths, settings), []
         for done, order in enumerate(orders):
@@ -74,7 +80,7 @@ def fit_systems(
             own = replace(settings, effort=settings.effort / len(orders))
             budget = _Budget(own, end, interruption, on_progress, done / len(orders), share)
             samples = Samples(ordered.motion, ordered.runs, smooths)
-            fits.append((_chosen(samples, assumptions, budget), ordered))
+            fits.append((_chosen(samples.thinned(), assumptions, budget), ordered, samples))
         return front_of(*min(fits, key=lambda fit: fit[0].best.length))
 
 
@@ -168,8 +174,11 @@ def _try_unsmoothed(chooser: Chooser, finds: dict[int, list[Program]], budget: _
     """A spike between few rows passes for noise, so start again from the rows as they are."""
     shot, prices = chooser.best
     samples, system = shot.near.scatter.samples, shot.system
+    noise = np.sqrt(np.mean(shot.near.scatter.deviations**2, axis=0))
+    if not (shot.near.scatter.drifting | (noise > _LOUD * samples.spreads)).any():
+        return
     for state in finds:
-        system = system.replacing(state, _STILL)
+        system = system.replacing(state, STILL)
     path = np.where(samples.known, samples.values, samples.guess)
     if not finds or budget.is_spent() or not (still := shoot(system, path, exact_scatter(samples))):
         return
@@ -205,7 +214,7 @@ def _first(
 ) -> Trial:
     """Where the finds cannot be integrated, states that stand still will do as a start."""
     scatter = first_scatter(samples)
-    for tried in (equations, equations | dict.fromkeys(sought, _STILL)):
+    for tried in (equations, equations | dict.fromkeys(sought, STILL)):
         system = System([tried[state] for state in sorted(tried)])
         for steps in (scatter.steps, 16 * scatter.steps):
             if shot := shoot(system, samples.guess, replace(scatter, steps=steps)):

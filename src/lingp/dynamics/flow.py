@@ -115,5 +115,5 @@ class Flow:
             for part, some, by in slopes_in_blocks(self._nodes, self._outputs, columns):
                 ends[:, part], slopes[part] = some, by[:-1].T
             total = slopes[..., :count] @ total
-            total[..., count:] += slopes[..., count:]
-        return ends.T, np.where(np.isfinite(total), total, 0.0)  # As for a root of 0.
+            total[..., count:] += np.nan_to_num(slopes[..., count:])  # As for 0**c.
+        return ends.T, total

@@ -3,15 +3,17 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from lingp.dynamics.choice import Chooser, Trial, scorer_on
 from lingp.dynamics.flow import System
 from lingp.dynamics.runs import Recording, Run
-from lingp.dynamics.shooting import shoot
+from lingp.dynamics.samples import Samples
+from lingp.dynamics.shooting import first_scatter, shoot
 from lingp.dynamics.smoothing import smoothed
-from lingp.fitting.selection import CLOSE
+from lingp.errors import LingpError
 from lingp.model.front import Front
 from lingp.model.goodness import goodness
 from lingp.model.model import Model
@@ -30,20 +32,25 @@ _PROBES, _ALIKE = 32, 0.003  # Slopes that agree to this share are those of one 
 _ROUNDING = 0.1  # The rise in χ² that shorter constants may cause.
 _CLOSE, _ROUGH = Accuracy(1e-7, 1000), Accuracy(1e-3, 200)
 _BLOW_UP_PRICE, _PROBED_STATES = 5.0, 2  # In nats: enough to decide between close rivals only.
-_DRIFTING = 3.0  # Rows' worth of misfit, from which a state's drift is worth a mention.
+# For each e-fold in the share of the variance that a simulation leaves, above a small share.
+_STRAYING_PRICE, _NEAR = 2.0, 0.02
 
 
-def front_of(chooser: Chooser, recording: Recording) -> Front[Model]:
+def front_of(chooser: Chooser, recording: Recording, whole: Samples) -> Front[Model]:
     """The best system that can be simulated, its close rivals and some smaller ones."""
     best, *others = _distinct(chooser)
-    kept = [best, *(t for t in others[:_MOST_RIVALS] if t.length < best.length + CLOSE)]
+    kept = [best, *(t for t in others[:_MOST_RIVALS] if t.length < best.length + _BLOW_UP_PRICE)]
     for _ in range(_MOST_SMALLER):
         size = min(trial.size for trial in kept)
         kept += [trial for trial in others if trial.size < size][:1]
-    models = [_model(trial, chooser, recording) for trial in kept]
-    for trial in [t for t in others if not any(t is k for k in kept)][:_MOST_SPARES]:
-        if min(model.score for model in models) == math.inf:
-            models.append(_model(trial, chooser, recording))
+    models: list[Model] = []
+    spares = [trial for trial in others if not any(trial is k for k in kept)][:_MOST_SPARES]
+    for number, trial in enumerate(kept + spares):
+        is_wanted = number < len(kept) or all(model.score == math.inf for model in models)
+        if is_wanted and (refitted := _on(whole, trial)):
+            models.append(_model(refitted, chooser, recording))
+    if not models:
+        raise LingpError("The equations found on some of the rows are undefined on others.")
     models.sort(key=lambda model: model.size)
     return Front(models, min(range(len(models)), key=lambda k: (models[k].score, models[k].length)))
 
@@ -64,6 +71,15 @@ def _distinct(chooser: Chooser) -> Iterator[Trial]:
         if not any((np.abs(slopes - other) <= bounds).all() for other in seen):
             seen.append(slopes)
             yield trial
+
+
+def _on(whole: Samples, trial: Trial) -> Trial | None:
+    """Refitted to all the rows, if it was chosen on some."""
+    if trial.shot.near.scatter.samples is whole:
+        return trial
+    scatter = replace(first_scatter(whole), steps=trial.shot.near.scatter.steps)
+    shot = shoot(trial.shot.system, whole.guess, scatter)
+    return shot and Trial(shot, trial.prices).tuned().tuned()
 
 
 def simulated(
@@ -109,12 +125,11 @@ def path_errors(runs: Sequence[Run], paths: Sequence[np.ndarray]) -> PathErrors:
 
 def _model(trial: Trial, chooser: Chooser, recording: Recording) -> Model:
     formula, motion, near = _finished(trial, chooser), recording.motion, trial.shot.near
-    samples, freedoms = near.scatter.samples, near.scatter.freedoms
-    drifts = np.zeros(len(motion.states)) if freedoms is None else freedoms[1]
+    samples = near.scatter.samples
     motion = replace(
         motion,
         noises=near.scatter.noises,
-        drifting=tuple(x for x, k in zip(motion.states, drifts, strict=True) if k > _DRIFTING),
+        drifting=tuple(compress(motion.states, near.scatter.drifting)),
         starts=tuple(map(tuple, near.path[samples.firsts].tolist())),
         end=tuple(near.path[-1].tolist()),
     )
@@ -126,6 +141,7 @@ def _model(trial: Trial, chooser: Chooser, recording: Recording) -> Model:
     columns = dict(zip(motion.columns, samples.columns(near.path), strict=True))
     r2 = float(np.mean(training.r2))
     length = trial.length + _BLOW_UP_PRICE * _share_of_blow_ups(program, motion, runs[0], near.path)
+    length += _STRAYING_PRICE * math.log(_NEAR + 1 - max(r2, 0))
     return Model(
         formula,
         recording.encoding,

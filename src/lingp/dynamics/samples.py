@@ -13,6 +13,7 @@ from lingp.model.simulation import drivers_of
 
 # Differences below this share of a state's spread are the integrator's, and tie.
 RESOLUTION = 1e-5
+_ENOUGH_ROWS, _FEWEST_THINNED, _ROWS_PER_FREEDOM = 1000, 40, 3
 _LONGEST_SPAN = 8.0  # In usual steps. After a longer gap the path starts afresh.
 
 
@@ -43,6 +44,20 @@ class Samples:
                 parts.append(drivers_of(run.times, run.inputs)(run.times + shares * spans))
             self._drivers[steps] = np.concatenate(parts, axis=2).swapaxes(0, 1)
         return self._drivers[steps]
+
+    def thinned(self) -> Samples:
+        """Every so many rows of long runs, as far as the paths stay well sampled."""
+        runs, smooths, wanted = [], [], -(-len(self.spans) // _ENOUGH_ROWS)
+        for run, own in zip(self.runs, self.smooths, strict=True):
+            needed = max(_ROWS_PER_FREEDOM * max(s.freedom for s in own), _FEWEST_THINNED)
+            stride = max(min(wanted, int(run.fewest_values / needed)), 1)
+            # Gaps may come in step with the stride.
+            while stride > 1 and run.take(slice(None, None, stride)).fewest_values < needed / 2:
+                stride -= 1
+            runs.append(run.take(slice(None, None, stride)))
+            smooths.append([s.every(stride) for s in own])
+        is_whole = sum(len(run.times) for run in runs) == len(self.spans)
+        return self if is_whole else Samples(self.motion, runs, smooths)
 
     def columns(self, path: np.ndarray) -> np.ndarray:
         """A row for each of the motion's columns."""

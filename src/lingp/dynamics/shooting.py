@@ -23,6 +23,7 @@ _MOST_ITERATIONS, _SETTLED = 12, 0.05  # The last in nats.
 _LEAST_DRIFT = 1e-3  # Of the noise, in one step. Less changes nothing but the rounding errors.
 _PROBES, _UPDATES, _TUNINGS = 8, 5, 3
 _MOST_STEPS = 32  # Of the integrator, from one row to the next.
+_CHANCE_ROWS, _CHANCE_SHARE = 3.0, 0.02  # Above what true systems showed.
 _DRIFT_PRICE = 2.0  # For each e-fold of the rows' worth of misfit that a state's drift takes up.
 
 
@@ -59,6 +60,12 @@ class Scatter:
     def least_misfit(self) -> float:
         counts = self.samples.known.sum(axis=0) if self.freedoms is None else self.freedoms[0]
         return float(self.rounding @ counts)
+
+    @property
+    def drifting(self) -> np.ndarray:
+        """A mask of the states whose drift takes up more of the misfit than chance would give."""
+        freedoms = np.zeros(len(self.drifts)) if self.freedoms is None else self.freedoms[1]
+        return np.asarray(freedoms > _CHANCE_ROWS + _CHANCE_SHARE * len(self.samples.spans))
 
     @cached_property
     def price(self) -> float:
@@ -277,7 +284,7 @@ def _steps_needed(shot: Shot) -> int:
     coarse, sizes = ends(steps), np.hypot(scatter.deviations, scatter.drifts)
     while steps < _MOST_STEPS:
         fine = ends(2 * steps)
-        if np.sum(((fine - coarse) / sizes) ** 2) < 0.3:
+        if np.sum(((fine - coarse) / sizes) ** 2) < 1:
             break
         coarse, steps = fine, 2 * steps
     return steps

@@ -25,6 +25,10 @@ class Smooth(NamedTuple):
     freedom: float  # The number of constants that the curve is worth.
     length: float
 
+    def every(self, stride: int) -> Smooth:
+        rows = np.s_[:, ::stride]
+        return self._replace(derivatives=self.derivatives[rows], deviations=self.deviations[rows])
+
 
 def smoothed(times: np.ndarray, values: np.ndarray) -> Smooth:
     """The knots, the penalty and even or proportional noise are chosen by their evidence."""

@@ -11,6 +11,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from lingp.dynamics.flow import Flow
+from lingp.dynamics.prior import term_price
 from lingp.dynamics.shooting import Shot
 from lingp.problem.grammar import Grammar
 from lingp.problem.rows import Problem
@@ -101,12 +102,15 @@ def _distinct(terms: Sequence[Program], rows: Problem) -> tuple[list[Program], n
     """The cheapest of the terms that differ only by a factor, with their prices."""
     prices = price_list(len(rows.names))
     kept: dict[bytes, tuple[Program, float]] = {}
-    priced = [(program_cost(term.nodes, term.outputs, prices), term) for term in terms]
+    priced = []
+    for term in terms:
+        usual = program_cost(term.nodes, term.outputs, prices) + SUM_PRICE
+        priced.append((term_price(term.nodes, term.outputs, len(rows.names), usual), term))
     for price, term in sorted(priced, key=lambda pair: pair[0]):
         values = rows.outputs_of(term)[0]
         if 0 < abs(peak := values[np.abs(values).argmax()]) < 1e150:
             key = (values / peak).astype(np.float32).tobytes()
-            kept.setdefault(key, (term, price + SUM_PRICE))
+            kept.setdefault(key, (term, price))
     distinct, costs = zip(*kept.values(), strict=True)
     return list(distinct), np.array(costs)
 
