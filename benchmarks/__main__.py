@@ -15,6 +15,7 @@ RECORDED = (
     "safety",
     "classes",
     "forms",
+    "templates",
     "features",
     "systems",
     "units",

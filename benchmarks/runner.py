@@ -90,7 +90,7 @@ def label_of(method, budget, options):
         return method
     if options.label:
         return f"{method}-{options.label.removeprefix(f'{method}-')}"
-    by_effort = method == "lingp" and budget.effort
+    by_effort = method in ("lingp", "free") and budget.effort
     limit = f"effort{budget.effort:g}" if by_effort else f"{budget.seconds:g}s"
     return f"{method}-{limit}" + "-quick" * options.quick
 

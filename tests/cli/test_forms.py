@@ -83,3 +83,10 @@ def test_constants_for_each_group_from_fit_to_prediction(run, write, tmp_path):
     predicted = run("predict model.json -", stdin="t,subject\n1,8\n1,9\n").frame()
     assert predicted["note"].tolist() == ["", "unseen category of subject"]
     assert "no warm start" in run("fit old.csv --warm-start model.json", status=1).err
+
+
+def test_a_template_has_its_part_found(run, write):
+    u = np.random.default_rng(0).uniform(1, 3, 40)
+    write("law.csv", t=t, u=u, y=u**2 * np.exp(-0.6 * t))
+    line = "fit law.csv --form ?(u)*exp(-k*t) --bound k=0: --search none --effort 0.03 --json"
+    assert json.loads(run(line).out)["formula"] == "u**2*exp(-0.6*t)"

@@ -18,7 +18,7 @@ def test_constants_that_act_as_one_are_named_and_the_others_keep_their_errors(fi
     model, sound = fit("a*exp(b - k*x)", x, y), fit("a*exp(-k*x)", x, y)
     assert undetermined(model) == ["a", "b"]
     assert model.doubts[0].startswith("The data cannot separate a and b")
-    assert model.constants["k"][1:] == pytest.approx(sound.constants["k"][1:], rel=0.02)
+    assert model.constants["k"][1:3] == pytest.approx(sound.constants["k"][1:3], rel=0.02)
     assert np.isfinite(model.predict({"x": x})).all()
 
 
@@ -66,3 +66,9 @@ def test_a_true_form_raises_no_doubt(fit, power):
     for seed in range(12):
         y = truth + 0.05 * truth**power * np.random.default_rng(seed).normal(0, 1, 60)
         assert fit("a*x/(b + x**2)", x, y, loss="auto").doubts == ()
+
+
+def test_a_table_beyond_the_sample_is_not_taken_for_unconverged(fit):
+    random = np.random.default_rng(0)
+    t = random.uniform(0, 5, 200_000)
+    assert fit("a*exp(-k*x) + c", t, 3 * np.exp(-t) + random.normal(0, 0.1, len(t))).doubts == ()

@@ -46,7 +46,7 @@ def test_units_do_not_change_the_fit(x_power, y_power):
     estimator = SymbolicRegressor(forms="a*exp(-k*x) + c", search=None, loss="squared")
     plain = estimator.fit({"x": x}, y).model_.constants["k"]
     scaled = estimator.fit({"x": x * 10.0**x_power}, y * 10.0**y_power).model_.constants["k"]
-    assert np.multiply(scaled[1:], 10.0**x_power) == pytest.approx(plain[1:], rel=1e-4)
+    assert np.multiply(scaled[1:3], 10.0**x_power) == pytest.approx(plain[1:3], rel=1e-4)
 
 
 @pytest.mark.parametrize("loss", ["squared", "auto"])
@@ -83,7 +83,7 @@ def test_bounds_hold_when_a_form_is_refitted(options):
     estimator = SymbolicRegressor(forms=form, **{"search": None, "effort": 0.01} | options)
     with pytest.warns(lingp.DoubtfulFit, match="b stopped at its bound, 1.49"):
         (model,) = (m for m in estimator.fit({"x": t}, y).front_ if m.form == form.text)
-    assert model.constants["b"][1:] == (1.49, np.inf)
+    assert model.constants["b"][1:3] == (1.49, np.inf)
     assert model.constants["a"].standard_error < 0.05
     with pytest.warns(lingp.DoubtfulFit):
         estimator.set_params(forms="c*x", warm_start=model).fit({"x": t}, y)

@@ -18,7 +18,7 @@ def runs(count, rows=12, noise=0.02):
 
 
 def table_of(model, name):
-    return np.array([own[name][1:] for _, own in model.constants_by_group])
+    return np.array([own[name][1:3] for _, own in model.constants_by_group])
 
 
 @pytest.mark.parametrize("sigma", [None, 0.03])
@@ -34,7 +34,7 @@ def test_own_and_shared_constants_are_those_of_one_large_fit(fit, sigma, tmp_pat
     )
     fit(Form(DECAY, shared=["k"]), X, y, per="run", sigma=sigma).save(tmp_path / "model.json")
     model, errors = lingp.load(tmp_path / "model.json"), np.sqrt(covariance.diagonal())
-    assert model.constants["k"][1:] == pytest.approx((values[0], errors[0]), rel=1e-4)
+    assert model.constants["k"][1:3] == pytest.approx((values[0], errors[0]), rel=1e-4)
     assert table_of(model, "a") == pytest.approx(np.array([values, errors]).T[1:], rel=1e-4)
     assert (model.doubts, model.constants_by_group["r2"]["a"].name) == ((), "a")
     predicted, deviations = model.predict(X, return_std=True)

@@ -11,7 +11,6 @@ lazy from lingp.fitting.settings import Settings
 lazy from lingp.forms.form import Form
 lazy from lingp.problem.grammar import DEFAULT_OPERATORS, Grammar
 lazy from lingp.program.parsing import parse_definitions
-lazy from lingp.program.program import Program
 lazy from lingp.tables.roles import Roles, assign_roles
 lazy from lingp.tables.table import Table
 
@@ -160,7 +159,9 @@ class Search:
         bounds = {
             name: (ends[0], ends[-1]) for name, ends in _settings(self.bound, "--bound", "k=0:", 2)
         }
-        names = {text: Program.parse(text, self.define or ()).variables for text in self.form or ()}
+        names = {
+            text: Form(text).names(parse_definitions(self.define or ())) for text in self.form or ()
+        }
         for name in (*guesses, *bounds, *(shared := words(",".join(self.shared or ())))):
             if not any(name in own for own in names.values()):
                 raise LingpError(f"No --form has a constant {name!r}.")

@@ -101,12 +101,12 @@ def fit_models(
 def check_forms(settings: Settings, columns: Iterable[str], rows: EncodedRows) -> None:
     """A form that names a column which is no input would have it fitted as a constant."""
     others = set(columns) - (set(rows.data.names) - {rows.encoding.per})
-    for form in (form.text for form in settings.forms):
-        for name in Program.parse(form, settings.grammar.custom).variables:
+    for form in settings.forms:
+        for name in form.names(settings.grammar.custom):
             if name in others:
                 raise LingpError(
-                    f"the form {form!r} uses the column {name!r}, which is not a numeric input. "
-                    "Write a category as `column=level`, and give a constant another name."
+                    f"the form {form.text!r} uses the column {name!r}, which is not a numeric "
+                    "input. Write a category as `column=level`, and give a constant another name."
                 )
 
 
@@ -139,10 +139,10 @@ def _with_units(found: Finished, grammar: Grammar) -> Finished:
 
 def _named_inputs(settings: Settings, earlier: Model | None) -> set[str]:
     """The names in the user's own formulas, which the search must have whatever their gaps."""
-    given = *(form.text for form in settings.forms), *settings.start
-    programs = [Program.parse(text, settings.grammar.custom) for text in given]
+    programs = [Program.parse(text, settings.grammar.custom) for text in settings.start]
     programs += [earlier.program] if earlier else []
-    return {name for program in programs for name in program.variables}
+    names = [program.variables for program in programs]
+    return set().union(*names, *(form.names(settings.grammar.custom) for form in settings.forms))
 
 
 def _remembering(rows: EncodedRows, earlier: Model | None, front: Front[Model]) -> Front[Model]:

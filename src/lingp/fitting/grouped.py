@@ -33,6 +33,7 @@ from lingp.search.shapes import MOST_ROWS, shapes_in, single_shapes
 _SCREENED_GROUPS = 24  # Enough to tell formulas apart. Only the best few are fitted to all.
 _MOST_CONSTANTS = 7
 _FINALISTS = 5
+_HOPELESS = 20.0  # In nats behind the best, on the screened groups.
 _STEPS = 25
 
 
@@ -86,6 +87,8 @@ def _fit_form(
     form: Form, finisher: Finisher, labels: Sequence[str], random: np.random.Generator
 ) -> _Fit:
     scorer, problem = finisher.scorer, finisher.problem
+    if form.parts:
+        raise LingpError(f"per takes no template with parts to find, such as {form.text!r}")
     equation = equation_for(form, finisher)
     fitter = GroupFitter(
         equation, finisher, equation.free & ~np.isin(equation.constants, [*form.shared])
@@ -177,7 +180,8 @@ def _discovered(
     ranked = [*{f"{fit.found.error:.5g}": fit for fit in ranked[::-1]}.values()]
     ranked.sort(key=lambda fit: fit.found.length)
     smallest = min(screened, key=lambda fit: fit.found.program.size)
-    for fit in dict.fromkeys([*ranked[:_FINALISTS], smallest]):
+    close = [fit for fit in ranked if fit.found.length < ranked[0].found.length + _HOPELESS]
+    for fit in dict.fromkeys([*(ranked if few is finisher else close)[:_FINALISTS], smallest]):
         fitter = replace(fit.fitter, finisher=finisher)
         if math.isfinite(fit.found.error):
             values = fitter.best_values(fit.values[0], random)

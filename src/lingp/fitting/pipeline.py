@@ -1,8 +1,10 @@
 """The numeric job: search in rounds until the budget is spent, finish the front, and choose."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
@@ -15,10 +17,14 @@ from lingp.fitting.rounds import run_rounds
 from lingp.fitting.selection import allowed, arrange, check_form, scored_on_held_rows
 from lingp.fitting.settings import Settings
 from lingp.forms.finishing import fit_form
+from lingp.forms.form import Form
+from lingp.forms.templates import fit_template
 from lingp.problem.rows import Problem
+from lingp.program.formula import Formula
 from lingp.program.program import Program
 from lingp.refine.dependent import finisher_of
 from lingp.refine.finished import Finished
+from lingp.refine.finishing import Finisher
 from lingp.search.annealing.dimensionless import DimensionlessAnnealing
 from lingp.search.annealing.search import AnnealSettings
 from lingp.search.protocol import Search
@@ -44,7 +50,7 @@ def find_formulas(
     given = {form.text for form in settings.forms}
     earlier = [f for f in earlier if f.form not in given and grammar.is_well_formed(f.program)]
     finisher = finisher_of(fitted, settings.grammar, settings.selection)
-    forms = [fit_form(form, finisher, settings.seed) for form in settings.forms]
+    forms = [_fit_form(form, finisher, settings) for form in settings.forms]
     for form in forms:
         check_form(form, grammar)
     if settings.search is None:
@@ -66,6 +72,31 @@ def find_formulas(
     if search.finished:
         return Outcome(front, chosen, "exact", search.candidates)
     return Outcome(front, chosen, "time" if settings.max_time else "effort", search.candidates)
+
+
+def _fit_form(form: Form, finisher: Finisher, settings: Settings) -> Finished:
+    """Together, the templates' parts get as much effort as the search, or half of its time."""
+    searches = count()
+
+    def search(rows: Problem, share: float, known: Sequence[Formula]) -> list[Formula]:
+        share /= sum(bool(form.parts) for form in settings.forms)
+        own = Settings(
+            settings.grammar.for_parts,
+            search=settings.search or "anneal",
+            effort=settings.effort * share,
+            max_time=settings.max_time
+            and settings.max_time * share / (2 if settings.search else 1),
+            n_jobs=settings.n_jobs,
+            seed=settings.seed,
+            client=settings.client,
+        )
+        earlier = [Finished(formula, math.nan, math.inf, math.inf) for formula in known]
+        front = find_formulas(rows, own, earlier=earlier, searches=next(searches)).front
+        return [found.formula for found in sorted(front, key=lambda found: found.length)]
+
+    if form.parts:
+        return fit_template(form, finisher, settings.seed, search)
+    return fit_form(form, finisher, settings.seed)
 
 
 def _begin(

@@ -37,7 +37,7 @@ def run_rounds(
     place = settings.n_jobs if settings.client is None else settings.client
     with workers_at(place, search.shared) as workers:
         try:
-            while done < 1 and not search.finished:
+            while done < 1 and not (search.finished or interruption.happened):
                 before = time.monotonic()
                 search.run_round(workers)
                 if checkpoint:

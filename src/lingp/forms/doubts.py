@@ -28,10 +28,10 @@ class Precision(NamedTuple):
 
 
 def precision_of(
-    squares: Squares, values: np.ndarray, slopes: np.ndarray, residuals: np.ndarray, is_noisy: bool
+    squares: Squares, values: np.ndarray, table: np.ndarray, pull: np.ndarray, is_noisy: bool
 ) -> Precision:
-    """From the true loss's whitened (constants, cells) slopes and residuals."""
-    equation, doubts = squares.equation, []
+    """`table` has the true loss's whitened slopes above its residuals; `pull` is Newton's."""
+    equation, slopes, residuals, doubts = squares.equation, table[:-1], table[-1], []
     names = np.compress(equation.free, equation.constants)
     is_held = (values == equation.bounds).any(axis=0)[equation.free]
     for name, value in zip(names[is_held], values[equation.free][is_held], strict=True):
@@ -47,7 +47,6 @@ def precision_of(
             is_loose[k] = _is_open_ended(squares, values, inverse[k] / inverse[k, k], names[k])
     if is_loose.any():
         doubts.append(inseparable_text(names[is_loose].tolist()))
-    pull = slopes @ residuals
     # Within a standard error of the optimum the Newton step would gain under 1 in χ².
     if is_noisy and not is_loose.any() and pull @ inverse @ pull > residuals @ residuals / spare:
         doubts.append("The fit did not converge: try starting values, or bounds.")

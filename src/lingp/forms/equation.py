@@ -39,7 +39,8 @@ class Equation:
         constants = tuple(name for name in program.variables if name not in columns)
         if len(constants) > MOST_CONSTANTS:
             raise LingpError(f"a form has at most {MOST_CONSTANTS} constants to fit")
-        if len(constants) > 1 and not inputs and len(program.outputs) == 1:
+        is_template = any(name.startswith("?") for name in constants)
+        if len(constants) > 1 and not (inputs or is_template) and len(program.outputs) == 1:
             raise LingpError(f"the form {form.text!r} names none of the inputs, {listed(columns)}")
         for name in (*form.start, *form.bounds, *form.shared):
             if name not in constants:

@@ -19,7 +19,7 @@ from lingp.refine.finished import Finished
 from lingp.refine.finishing import Finisher
 from lingp.refine.numbers import numbers_price
 from lingp.refine.snapping import snapped_variants
-from lingp.scoring.newton import parameters_of, whitened
+from lingp.scoring.newton import expand, parameters_of, whitened
 from lingp.scoring.noise import likeliest_noise
 
 _MOST_INPUTS_TESTED = 12
@@ -53,7 +53,7 @@ def refit(finisher: Finisher, old: Finished) -> Finished:
     """Any formula on a finisher's rows. A form keeps its names and its bounds."""
     if old.form is None:
         return with_least_worst_row(finisher, finisher.refit(old))
-    new = finished_form(*Equation.behind(old.formula, old.form), finisher)
+    new = finished_form(*Equation.behind(old.formula, old.form), finisher, old.paid)
     return replace(new, added_term=old.added_term)
 
 
@@ -88,7 +88,11 @@ def finished_form(
         cells = table.reshape(len(table), -1)
         is_noisy = scorer.loss.is_likelihood and draft.fit.error > scorer.floor
         squares = Fitter(equation, scorer.sample, scorer.loss).squares_near(values)
-        inverse, unsure, doubts = precision_of(squares, values, cells[:-1], cells[-1], is_noisy)
+        whole = draft.fit
+        if finisher.problem is not scorer.sample:  # The values are not the sample's optimum.
+            whole = expand(nodes, outputs, finisher.problem, scorer.loss)
+        pull = whole.pull * math.sqrt(scorer.rows / scorer.sample.rows)
+        inverse, unsure, doubts = precision_of(squares, values, cells, pull, is_noisy)
         draft = draft._replace(constants=draft.constants - _saved_by_snapping(scorer, draft))
         found = _judge(finisher, formula).scored(draft, formula, inverse)
         if found.noises and is_noisy and not found.noises[0].shared:  # That is a pattern itself.
@@ -96,7 +100,7 @@ def finished_form(
     if found.chi_squared is not None:
         doubts += excess_scatter(found.chi_squared, scorer.rows - len(formula.fitted))
     formula = found.formula.without_errors(unsure)
-    return replace(found, formula=formula, form=text, doubts=tuple(doubts))
+    return replace(found, formula=formula, form=text, paid=structure, doubts=tuple(doubts))
 
 
 def _judge(finisher: Finisher, formula: Formula) -> Finisher:
@@ -105,10 +109,8 @@ def _judge(finisher: Finisher, formula: Formula) -> Finisher:
     if finisher.noise or rows.draws is not None or not scorer.loss.learns_noise:
         return finisher
     predictions = rows.outputs_of(formula.program)[0]
-    if (
-        likeliest_noise((rows.Y[0] - predictions) * np.sqrt(rows.precisions), predictions)[1]
-        > CLEAR
-    ):
+    residuals = (rows.Y[0] - predictions) * np.sqrt(rows.precisions)
+    if likeliest_noise(residuals, predictions)[1] > CLEAR:
         return finisher
     return Finisher(replace(finisher.given, loss="squared"), scorer.grammar, finisher.selection)
 

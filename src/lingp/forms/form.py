@@ -1,11 +1,21 @@
 """A user's own equation, as they state it."""
 
 import math
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from numbers import Real
 
 from lingp.errors import LingpError
+from lingp.program.parsing import Definition
+from lingp.program.printing import PLAIN_NAME, format_name
+from lingp.program.program import Program
+
+_NAME = re.compile(rf"{PLAIN_NAME.pattern}|`(?:[^`]|``)*+`")
+# A question mark within backticks belongs to a column's name.
+_PART = re.compile(
+    rf"`(?:[^`]|``)*+`|(?P<mark>\?)(?:\s*\((?P<names>\s*(?:{_NAME.pattern})\s*(?:,\s*(?:{_NAME.pattern})\s*)*)\))?"
+)
 
 
 @dataclass(frozen=True)
@@ -14,7 +24,7 @@ class Form:
 
     `start` holds first guesses, which are never needed. `bounds` holds (low, high) pairs, with
     None for an open end; equal ends fix a constant. Under `per`, the `shared` constants are the
-    same in every group.
+    same in every group. `?(a, b)` in the text is a part, in those inputs, for the search to find.
     """
 
     text: str
@@ -40,6 +50,29 @@ class Form:
                 raise LingpError(
                     f"the start {name} = {value:g} is outside its bounds, {low:g} to {high:g}"
                 )
+
+    @property
+    def parts(self) -> tuple[tuple[str, ...], ...]:
+        """The inputs of each `?(...)`."""
+        marks = [match for match in _PART.finditer(self.text) if match["mark"]]
+        if not all(match["names"] for match in marks):
+            raise LingpError(
+                f"in {self.text!r}, each ? needs its inputs in brackets, as in ?(a, b)*exp(-?(c)/T)"
+            )
+        names = (_NAME.findall(match["names"]) for match in marks)
+        return tuple(Program.parse("+".join(some)).variables for some in names)
+
+    def filled(self, parts: Sequence[str]) -> Form:
+        """With these texts in place of the parts."""
+        texts = iter(parts)
+        return replace(
+            self, text=_PART.sub(lambda m: f"({next(texts)})" if m["mark"] else m[0], self.text)
+        )
+
+    def names(self, custom: Mapping[str, Definition]) -> tuple[str, ...]:
+        """Its inputs and its constants."""
+        whole = self.filled(["+".join(map(format_name, names)) for names in self.parts])
+        return Program.parse(whole.text, custom).variables
 
     def limits(self, name: str) -> tuple[float, float]:
         """A constant's bounds, with infinities for open ends."""

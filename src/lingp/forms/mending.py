@@ -42,8 +42,8 @@ def mended(form: Finished, finds: Sequence[Finished], finisher: Finisher) -> Fin
     Only the new term pays for its structure. None unless the data clearly prefers the sum.
     """
     scorer, text = finisher.scorer, form.form or ""
-    # A form that is written as steps has no end to add to.
-    if len(scorer.sample.Y) > 1 or form.error <= scorer.floor or {";", "\n"} & {*text}:
+    # A form that is written as steps has no end to add to, and a template has had its search.
+    if len(scorer.sample.Y) > 1 or form.error <= scorer.floor or {";", "\n", "?"} & {*text}:
         return None
     equation, values = Equation.behind(form.formula, text)
     with np.errstate(all="ignore"):

@@ -13,7 +13,7 @@ from lingp.program.slopes import slopes_in_blocks
 
 
 def knows_covariance(formula: Formula) -> bool:
-    return not np.isnan(covariance_of(formula)).any()
+    return bool(np.isfinite(covariance_of(formula)).all())
 
 
 def standard_deviations(
@@ -31,8 +31,8 @@ def standard_deviations(
     if not noises or not knows_covariance(formula):
         raise LingpError(
             "this model does not hold its noise and its constants' covariance, which a standard "
-            "deviation needs; minimax and stated losses give none, "
-            "and an old model needs a warm start"
+            "deviation needs. If it is old, fit it again with a warm start. Minimax and stated "
+            "losses give none, nor does a constant without a standard error."
         )
     with np.errstate(all="ignore"):
         pairs = zip(noises, outputs.T, strict=True)

@@ -63,6 +63,11 @@ class Grammar:
             ),
         )
 
+    @property
+    def for_parts(self) -> Self:
+        """Without what holds only of a whole formula."""
+        return type(self)(self.operators, self.custom, self.max_size, self.forbidden)
+
     def admits(self, program: Program) -> bool:
         return (
             self.is_well_formed(program)

@@ -20,6 +20,7 @@ class Finished:
     added_term: str | None = None  # If `form` is the user's plus a term that it lacks: the term.
     chi_squared: float | None = None  # Per degree of freedom, if the noise's size is known.
     groups: GroupValues | None = None  # Under `per`: the constants that differ by group.
+    paid: float = 0.0  # For the structure of a form's added term, or of a template's parts.
     doubts: tuple[str, ...] = ()  # About the fit of a form, in sentences.
 
     @property
