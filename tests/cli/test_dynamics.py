@@ -34,7 +34,9 @@ def test_a_system_is_found_tested_shown_and_simulated(run):
 
 def test_a_blow_up_keeps_the_rows_before_it(run, write):
     write("runs.csv", t=T, x=1 / (7 - T))
-    run(f"{FIT} --out model.json --form x:k*x**2")
+    found = run(f"{FIT} --out model.json --form x:k*x**2 --unit x=m --unit t=s --require x:slope>0")
+    assert "1/(m*s)" in found.out
+    assert "Proved" in found.out
     write("times.csv", t=[0, 0.5, 2])
     result = run("simulate model.json times.csv --start x=1", status=1)
     assert result.frame()["x"].tolist() == pytest.approx([1, 2], rel=1e-3)

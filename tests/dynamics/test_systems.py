@@ -130,6 +130,22 @@ def test_constants_are_fitted_to_all_rows_of_a_long_run():
     assert model.fitted_names["k"] == pytest.approx(0.4, abs=0.002)
 
 
+def test_units_reach_the_constants_of_a_second_order_equation():
+    x = noisy(np.cos(1.7 * T))
+    model = quick(order=2, units={"t": "s", "x": "m"}).fit(T, {"x": x}).model_
+    assert [(c.unit, round(abs(c.value), 1)) for c in model.constants] == [("1/s**2", 2.9)]
+
+
+def test_a_requirement_holds_where_the_data_would_have_it_otherwise():
+    cooled = {"x": noisy(1 + 2 * np.exp(-0.6 * T))}
+    model = quick(require={"x": "slope = 0 at x = 0"}).fit(T, cooled).model_
+    assert all(member.predict({"x": [0.0]}) == 0 for member in model.front)
+    assert model.requirements == ("x: slope = 0 at x = 0",)
+    assert model.r2 > 0.95
+    with pytest.raises(LingpError, match="proved to meet 'slope >= 0'"):
+        quick(forms={"x": "-k*x"}, require={"x": "slope >= 0"}).fit(T, cooled)
+
+
 def test_dates_are_times():
     days = pd.date_range("2024-03-01", periods=30)
     fitted = quick(forms={"x": "-k*x"}).fit(days, {"x": 5 * np.exp(-0.11 * np.arange(30))})

@@ -1,5 +1,6 @@
 """`lingp dynamics`: from measured paths to differential equations."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -21,9 +22,11 @@ from lingp.cli.options import (
     with_option_groups,
 )
 from lingp.errors import LingpError
-lazy from lingp.dynamics.fit import OPERATORS, Assumptions, fit_systems
+lazy from lingp.dynamics.assumptions import Assumptions
+lazy from lingp.dynamics.fit import OPERATORS, fit_systems
 lazy from lingp.dynamics.runs import Recording
 lazy from lingp.fitting.interruption import watching_for_ctrl_c
+lazy from lingp.knowledge.units import units_in_headers
 lazy from lingp.report.paths import write_paths_report
 lazy from lingp.report.terminal import model_text
 lazy from lingp.report.terminal_json import model_json
@@ -60,6 +63,8 @@ def dynamics(
     form: Annotated[Texts, _equations("Your own equation for a state.", "STATE:FORMULA")] = None,
     guess: Annotated[Texts, _equations("Where a form's constant starts.", "NAME=VALUE")] = None,
     bound: Annotated[Texts, _equations("Its bounds, such as k=0:.", "NAME=LOW:HIGH")] = None,
+    require: Annotated[Texts, _equations("Such as 'x: slope = 0 at x = 0'.", "STATE:TEXT")] = None,
+    unit: Annotated[Texts, _equations("Such as t=s.", "COLUMN=UNIT")] = None,
     operators: Annotated[str | None, _equations("Such as '+,-,*,/'.", "NAME,...")] = None,
     max_size: Annotated[int | None, _equations("The largest equation.", "N")] = None,
     effort: Annotated[float, _search("Work to spend; 1 is a few seconds.", "X")] = 1.0,
@@ -73,10 +78,14 @@ def dynamics(
 ) -> None:
     """Find differential equations for columns that were measured over time, and test them."""
     check_outputs([out, report], [path])
-    texts = dict(map(_state_and_formula, form or ()))
+    texts = dict(_by_state(form, "--form", "its slope, such as 'x: -k*x'"))
     if len(texts) < len(form or ()):
         raise LingpError("A state can have only one --form.")
-    settings = Search(
+    required: dict[str, list[str]] = {}
+    for state, text in _by_state(require, "--require", "a statement, such as 'x: slope <= 0'"):
+        required.setdefault(state, []).append(text)
+    search = Search(
+        unit=unit,
         operators=",".join(OPERATORS) if operators is None else operators,
         max_size=max_size,
         form=[*texts.values()],
@@ -86,7 +95,8 @@ def dynamics(
         max_time=max_time,
         seed=seed,
         jobs=jobs,
-    ).settings()
+    )
+    settings = search.settings()
     forms = {x: form for x, text in texts.items() for form in settings.forms if form.text == text}
     table = read_table(path, reading.options())
     note(*table.notes)
@@ -95,7 +105,8 @@ def dynamics(
     recording = recording.with_test(test_share)
     if test_share and not recording.held:
         note("There are too few rows to set some aside.")
-    assumptions = Assumptions(order, time not in driving, forms)
+    units = dict(search.units(units_in_headers(recording.motion.columns)))
+    assumptions = Assumptions(order, time not in driving, forms, required, units)
     with watching_for_ctrl_c() as interruption, live_progress("Searching") as on_progress:
         front = fit_systems(recording, replace(settings, forms=()), assumptions, on_progress)
     if choice is not None and not 0 <= choice < len(front):
@@ -117,11 +128,12 @@ def dynamics(
         raise typer.Exit(130)
 
 
-def _state_and_formula(text: str) -> tuple[str, str]:
-    state, colon, formula = text.partition(":")
-    if not colon:
-        raise LingpError(f"--form takes a state and its slope, such as 'x: -k*x', not {text!r}.")
-    return state.strip(), formula.strip()
+def _by_state(texts: Texts, option: str, wanted: str) -> Iterator[tuple[str, str]]:
+    for text in texts or ():
+        state, colon, rest = text.partition(":")
+        if not colon:
+            raise LingpError(f"{option} takes a state and {wanted}, not {text!r}.")
+        yield state.strip(), rest.strip()
 
 
 def _recording(

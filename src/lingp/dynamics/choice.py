@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lingp.dynamics.flow import System
 from lingp.dynamics.prior import equation_price
 from lingp.dynamics.shooting import Shot, shoot, tuned
 from lingp.dynamics.weak_form import short_sums, simple_terms
@@ -53,6 +54,8 @@ class PathScorer(Scorer):
     def __init__(self, rows: Problem, grammar: Grammar, base: Trial, state: int) -> None:
         super().__init__(rows, rows.rows, loss_of(rows), grammar)
         self.floor, self.base, self.state = 0.0, base, state
+        is_allowed = grammar.requirements.are_met_by(base.shot.system.equations[state].program)
+        self._best = base.length if is_allowed else math.inf
         self.trials: list[Trial] = []
         self._drafts: dict[bytes, Draft] = {}
 
@@ -74,8 +77,9 @@ class PathScorer(Scorer):
         return 0.0
 
     def structure(self, nodes: np.ndarray, outputs: Sequence[int], share: float) -> float:
-        usual = super().structure(nodes, outputs, share)
-        return equation_price(nodes, outputs, len(self.sample.names), usual)
+        units = self.units_price(nodes, outputs)
+        usual = super().structure(nodes, outputs, share) - units
+        return equation_price(nodes, outputs, len(self.sample.names), usual) + units
 
     def variance(self, fit: Quadratic) -> float:
         return 1.0
@@ -91,10 +95,12 @@ class PathScorer(Scorer):
             self.structure(nodes, outputs, 0),
             *base.prices[state + 1 :],
         )
-        bar = min(trial.length for trial in (base, *self.trials)) + _HOPELESS - sum(prices)
+        bar = min([self._best, *(trial.length for trial in self.trials)]) + _HOPELESS - sum(prices)
         system, near = base.shot.system.replacing(state, formula), base.shot.near
-        shot = self.grammar.admits(formula.program) and shoot(system, near.path, near.scatter, bar)
-        if not shot:
+        shot = self.grammar.is_well_formed(formula.program) and shoot(
+            system, near.path, near.scatter, bar
+        )
+        if not (shot and self.grammar.admits(shot.system.equations[state].program)):
             return failed
         self.trials.append(Trial(shot, prices))
         own = [*system.places[state].values()]
@@ -107,10 +113,10 @@ class PathScorer(Scorer):
 class Chooser:
     """`names` are the columns that equations may use, and `tried` holds every system fitted."""
 
-    def __init__(self, first: Trial, names: Sequence[str], grammar: Grammar) -> None:
+    def __init__(self, first: Trial, names: Sequence[str], grammars: Sequence[Grammar]) -> None:
         self.best, self.tried = first, [first]
-        self.names, self.grammar = tuple(names), grammar
-        self._terms = simple_terms(names, grammar)
+        self.names, self.grammars = tuple(names), grammars
+        self._terms = simple_terms(names, grammars[0])
 
     def improve(
         self, finds: dict[int, list[Program]], must_stop: Callable[[], bool], sweeps: int = 4
@@ -125,6 +131,13 @@ class Chooser:
                 self._improve(state, programs)
                 changed[state] = self.best.length < before - _LEAST_GAIN
 
+    def unmet_by(self, system: System) -> list[str]:
+        """Fitting one equation moves the constants of the others, so check them all in the end."""
+        pairs = zip(self.grammars, system.equations, strict=True)
+        return [
+            text for grammar, own in pairs for text in grammar.requirements.unmet_by(own.program)
+        ]
+
     def rows(self, trial: Trial, state: int) -> Problem:
         """The trial's own slopes of a state, along its path."""
         samples = trial.shot.near.scatter.samples
@@ -136,7 +149,10 @@ class Chooser:
 
     def _improve(self, state: int, finds: list[Program]) -> None:
         best, rows = self.best, self.rows(self.best, state)
-        scorer, own = PathScorer(rows, self.grammar, best, state), best.shot.system.equations[state]
+        scorer, own = (
+            PathScorer(rows, self.grammars[state], best, state),
+            best.shot.system.equations[state],
+        )
         present = scorer.draft(*own.nodes(self.names), 0)
         terms = [term for find in (own.program, *finds) for term in Formula.fixed(find).terms()]
         sums = short_sums(best.shot, state, self._terms + terms, rows)

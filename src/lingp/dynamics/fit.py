@@ -3,11 +3,12 @@
 import math
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from lingp.dynamics.assumptions import Assumptions
 from lingp.dynamics.choice import STILL, Chooser, Trial, scorer_on
 from lingp.dynamics.flow import System
 from lingp.dynamics.models import front_of
@@ -26,12 +27,11 @@ from lingp.forms.finishing import fit_form
 from lingp.forms.form import Form
 from lingp.model.front import Front
 from lingp.model.model import Model
-from lingp.problem.grammar import DEFAULT_OPERATORS
+from lingp.problem.grammar import DEFAULT_OPERATORS, Grammar
 from lingp.problem.rows import Problem
 from lingp.program.formula import Formula
 from lingp.program.program import Program
 from lingp.refine.finishing import Finisher
-from lingp.tables.table import listed
 
 # These would serve as spare bends in a rough slope, and are rare in laws of motion.
 OPERATORS = tuple(op for op in DEFAULT_OPERATORS if op not in ("min", "max", "asin", "acos"))
@@ -39,19 +39,6 @@ _ROUNDS = 2
 _SEARCH_SHARE, _CHOICE_SHARE = 0.55, 0.92  # Of a time limit: for searches, and until the end.
 _LOUD = 0.1  # Noise above this share of a state's spread may hide part of its path.
 _TURN = 0.1  # A state that turns back by this share of its range may be an oscillator.
-
-
-@dataclass(frozen=True)
-class Assumptions:
-    """What the user says of the system. `forms` are equations for some states."""
-
-    order: int | None = None
-    autonomous: bool = True
-    forms: Mapping[str, Form] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        if self.order not in (None, 1, 2):
-            raise LingpError(f"The order must be 1 or 2, not {self.order!r}.")
 
 
 def fit_systems(
@@ -62,9 +49,7 @@ def fit_systems(
 ) -> Front[Model]:
     """The budget in `settings` is for the whole system. Ctrl-C gives the best so far."""
     began = time.monotonic()
-    for name in assumptions.forms.keys() - set(recording.motion.states):
-        states = listed(recording.motion.states)
-        raise LingpError(f"There is a form for {name!r}, but the states are {states}.")
+    assumptions.check(recording.motion)
     with (
         compile_notice(),
         watching_for_ctrl_c() as interruption,
@@ -80,8 +65,10 @@ def fit_systems(
             own = replace(settings, effort=settings.effort / len(orders))
             budget = _Budget(own, end, interruption, on_progress, done / len(orders), share)
             samples = Samples(ordered.motion, ordered.runs, smooths)
-            fits.append((_chosen(samples.thinned(), assumptions, budget), ordered, samples))
-        return front_of(*min(fits, key=lambda fit: fit[0].best.length))
+            grammars = assumptions.grammars(settings.grammar, ordered, samples)
+            chooser = _chosen(samples.thinned(), assumptions, grammars, budget)
+            fits.append((chooser, ordered, samples))
+        return front_of(*min(fits, key=lambda fit: fit[0].best.length), assumptions)
 
 
 @dataclass
@@ -99,11 +86,14 @@ class _Budget:
     def is_spent(self) -> bool:
         return self.interruption.happened or time.monotonic() > self.end
 
-    def search(self, rows: Problem, left: int, total: int, start: tuple[str, ...]) -> Outcome:
+    def search(
+        self, rows: Problem, grammar: Grammar, left: int, total: int, start: tuple[str, ...]
+    ) -> Outcome:
         """One of `total` searches, of which this many are `left`."""
         seconds = max(_SEARCH_SHARE * (self.end - time.monotonic()) / left, 1e-3)
         settings = replace(
             self.settings,
+            grammar=grammar,
             effort=self.settings.effort / total,
             max_time=self.settings.max_time and seconds,
             seed=self.settings.seed + total - left,
@@ -139,9 +129,10 @@ def _orders(
     return [1]
 
 
-def _chosen(samples: Samples, assumptions: Assumptions, budget: _Budget) -> Chooser:
-    motion, grammar = samples.motion, budget.settings.grammar
-    names = motion.columns[: -1 if assumptions.autonomous else None]
+def _chosen(
+    samples: Samples, assumptions: Assumptions, grammars: list[Grammar], budget: _Budget
+) -> Chooser:
+    motion, names = samples.motion, assumptions.names(samples.motion)
     given = _given_equations(samples, assumptions.forms, budget.settings)
     sought = [state for state in range(len(motion.states)) if state not in given]
     left = total = _ROUNDS * len(sought)
@@ -152,13 +143,14 @@ def _chosen(samples: Samples, assumptions: Assumptions, budget: _Budget) -> Choo
         for state in sought:
             rows = slope_rows(samples, path, slopes, state, names)
             start = (str(chooser.best.shot.system.equations[state].program),) if chooser else ()
-            outcome, left = budget.search(rows, left, total, start), left - 1
+            outcome, left = budget.search(rows, grammars[state], left, total, start), left - 1
             finds[state] = [find.program for find in outcome.front]
             # The search's own choice is too long, as it takes the slopes' errors as independent.
             equations[state] = outcome.front[(outcome.chosen + 1) // 2].formula
-            prices[state] = scorer_on(rows, grammar).structure(*equations[state].nodes(names), 0)
+            scorer = scorer_on(rows, grammars[state])
+            prices[state] = scorer.structure(*equations[state].nodes(names), 0)
         if chooser is None:
-            chooser = Chooser(_first(samples, equations, prices, sought), names, grammar)
+            chooser = Chooser(_first(samples, equations, prices, sought), names, grammars)
             chooser.improve(finds, budget.is_spent)
             _try_unsmoothed(chooser, finds, budget)
         else:
@@ -182,7 +174,7 @@ def _try_unsmoothed(chooser: Chooser, finds: dict[int, list[Program]], budget: _
     path = np.where(samples.known, samples.values, samples.guess)
     if not finds or budget.is_spent() or not (still := shoot(system, path, exact_scatter(samples))):
         return
-    other = Chooser(Trial(still, prices).tuned(), chooser.names, chooser.grammar)
+    other = Chooser(Trial(still, prices).tuned(), chooser.names, chooser.grammars)
     other.improve({state: [] for state in finds}, budget.is_spent, sweeps=2)
     shot, prices = other.best
     # Noise is learned by factors, so it has to start from more than nothing.
@@ -203,7 +195,7 @@ def _given_equations(
     velocities = (Program((name,), (), (), (0,)) for name in motion.states[count:])
     given = dict(enumerate(map(Formula.fixed, velocities)))
     for name, form in forms.items():
-        state = motion.states.index(name) + count * (motion.order - 1)
+        state = motion.place_of(name)
         rows = slope_rows(samples, samples.guess, samples.slopes, state, motion.columns)
         given[state] = fit_form(form, Finisher(rows, settings.grammar), settings.seed).formula
     return given

@@ -7,6 +7,7 @@ from itertools import compress
 
 import numpy as np
 
+from lingp.dynamics.assumptions import Assumptions
 from lingp.dynamics.choice import Chooser, Trial, scorer_on
 from lingp.dynamics.flow import System
 from lingp.dynamics.runs import Recording, Run
@@ -18,6 +19,7 @@ from lingp.model.front import Front
 from lingp.model.goodness import goodness
 from lingp.model.model import Model
 from lingp.model.motion import Motion, PathErrors
+from lingp.model.provenance import Provenance
 from lingp.model.simulation import Accuracy, integrate
 from lingp.program.formula import Formula
 from lingp.program.program import Program
@@ -26,6 +28,7 @@ from lingp.refine.rounding import rounded
 from lingp.refine.simplify import with_fractions
 from lingp.scoring.caution import beyond
 from lingp.scoring.newton import Quadratic, parameters_of
+from lingp.tables.table import listed
 
 _MOST_SMALLER, _MOST_RIVALS, _MOST_SPARES = 2, 3, 8
 _PROBES, _ALIKE = 32, 0.003  # Slopes that agree to this share are those of one system.
@@ -36,9 +39,17 @@ _BLOW_UP_PRICE, _PROBED_STATES = 5.0, 2  # In nats: enough to decide between clo
 _STRAYING_PRICE, _NEAR = 2.0, 0.02
 
 
-def front_of(chooser: Chooser, recording: Recording, whole: Samples) -> Front[Model]:
+def front_of(
+    chooser: Chooser, recording: Recording, whole: Samples, assumptions: Assumptions
+) -> Front[Model]:
     """The best system that can be simulated, its close rivals and some smaller ones."""
-    best, *others = _distinct(chooser)
+    if not (trials := [*_distinct(chooser)]):
+        unmet = listed(chooser.unmet_by(chooser.best.shot.system))
+        raise LingpError(f"No system was found that is proved to meet {unmet}.")
+    best, *others = trials
+    require = [f"{state}: {text}" for state, texts in assumptions.require.items() for text in texts]
+    provenance = Provenance(units=(*assumptions.units.items(),), requirements=(*require,))
+    dimensions = assumptions.dimensions(recording)
     kept = [best, *(t for t in others[:_MOST_RIVALS] if t.length < best.length + _BLOW_UP_PRICE)]
     for _ in range(_MOST_SMALLER):
         size = min(trial.size for trial in kept)
@@ -48,9 +59,15 @@ def front_of(chooser: Chooser, recording: Recording, whole: Samples) -> Front[Mo
     for number, trial in enumerate(kept + spares):
         is_wanted = number < len(kept) or all(model.score == math.inf for model in models)
         if is_wanted and (refitted := _on(whole, trial)):
-            models.append(_model(refitted, chooser, recording))
+            system, covariance = _finished(refitted, chooser)
+            if not chooser.unmet_by(system):
+                formula = system.joined(recording.motion.columns).with_covariance(covariance)
+                models.append(_model(dimensions.labelled(formula), refitted, recording, provenance))
     if not models:
-        raise LingpError("The equations found on some of the rows are undefined on others.")
+        raise LingpError(
+            "The equations found on some of the rows are undefined on others,"
+            " or break a requirement."
+        )
     models.sort(key=lambda model: model.size)
     return Front(models, min(range(len(models)), key=lambda k: (models[k].score, models[k].length)))
 
@@ -68,7 +85,8 @@ def _distinct(chooser: Chooser) -> Iterator[Trial]:
             [e.program.evaluate(columns, 1) for e in trial.shot.system.equations]
         )
         bounds = _ALIKE * np.abs(slopes).max(axis=1, keepdims=True)
-        if not any((np.abs(slopes - other) <= bounds).all() for other in seen):
+        is_new = not any((np.abs(slopes - other) <= bounds).all() for other in seen)
+        if is_new and not chooser.unmet_by(trial.shot.system):
             seen.append(slopes)
             yield trial
 
@@ -123,8 +141,8 @@ def path_errors(runs: Sequence[Run], paths: Sequence[np.ndarray]) -> PathErrors:
     return PathErrors(measured.shape[1], tuple(rmse), tuple(r2))
 
 
-def _model(trial: Trial, chooser: Chooser, recording: Recording) -> Model:
-    formula, motion, near = _finished(trial, chooser), recording.motion, trial.shot.near
+def _model(formula: Formula, trial: Trial, recording: Recording, provenance: Provenance) -> Model:
+    motion, near = recording.motion, trial.shot.near
     samples = near.scatter.samples
     motion = replace(
         motion,
@@ -138,7 +156,6 @@ def _model(trial: Trial, chooser: Chooser, recording: Recording) -> Model:
     motion = replace(motion, training=training)
     if held := recording.held:
         motion = replace(motion, test=path_errors(held, held_paths(program, motion, recording)))
-    columns = dict(zip(motion.columns, samples.columns(near.path), strict=True))
     r2 = float(np.mean(training.r2))
     length = trial.length + _BLOW_UP_PRICE * _share_of_blow_ups(program, motion, runs[0], near.path)
     length += _STRAYING_PRICE * math.log(_NEAR + 1 - max(r2, 0))
@@ -152,7 +169,8 @@ def _model(trial: Trial, chooser: Chooser, recording: Recording) -> Model:
         r2=r2,
         length=length,
         score=length if math.isfinite(r2) else math.inf,
-        ranges={name: (float(x.min()), float(x.max())) for name, x in columns.items()},
+        ranges=samples.ranges,
+        provenance=provenance,
         motion=motion,
     )
 
@@ -165,11 +183,11 @@ def _share_of_blow_ups(program: Program, motion: Motion, run: Run, path: np.ndar
     return float(np.mean([np.isnan(states[-1, 0]) for states in paths]))
 
 
-def _finished(trial: Trial, chooser: Chooser) -> Formula:
-    """With fractions spelled out, standard errors, and only the digits that matter."""
+def _finished(trial: Trial, chooser: Chooser) -> tuple[System, np.ndarray]:
+    """With fractions spelled out and only the digits that matter; and the constants' covariance."""
     equations, near = list(trial.shot.system.equations), trial.shot.near
     for state in np.flatnonzero(trial.prices).tolist():
-        scorer = scorer_on(chooser.rows(trial, state), chooser.grammar)
+        scorer = scorer_on(chooser.rows(trial, state), chooser.grammars[state])
         draft = with_fractions(scorer, scorer.draft(*equations[state].nodes(chooser.names), 0))
         equations[state] = Formula.from_nodes(draft.nodes, draft.outputs, chooser.names)
     shot = shoot(System(equations), near.path, near.scatter) or trial.shot
@@ -178,4 +196,5 @@ def _finished(trial: Trial, chooser: Chooser) -> Formula:
     nodes, outputs = shot.system.joined(columns).nodes(columns)
     short = rounded(Draft(nodes, outputs, fit, 1.0, 0.0, 0.0), _ROUNDING)
     values = short["value"][parameters_of(short)].clip(*shot.system.bounds)
-    return shot.system.at(values).joined(columns).with_covariance(fit.covariance())
+    system = shot.system.at(values)
+    return shot.system if chooser.unmet_by(system) else system, fit.covariance()

@@ -24,7 +24,7 @@ def equation_price(nodes: np.ndarray, outputs: Sequence[int], columns: int, usua
     products = _products(nodes)[outputs[0]]
     if products is None:
         return usual
-    tied = max(len(products) - np.count_nonzero(nodes["op"] == PARAMETER), 0)
+    tied = max(len(products) - int(np.sum(nodes["op"] == PARAMETER)), 0)
     numbers = max(numbers_price(nodes, outputs), _TIED_FACTOR * tied)
     price = numbers + sum(_price(product, columns) for product in products)
     return float(min(usual, price + _SPELLING * (usual - price)))

@@ -64,6 +64,11 @@ class Samples:
         return np.vstack([path.T, self.drivers(1)[0]])
 
     @cached_property
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        columns = zip(self.motion.columns, self.columns(self.guess), strict=True)
+        return {name: (float(x.min()), float(x.max())) for name, x in columns}
+
+    @cached_property
     def slope_deviations(self) -> np.ndarray:
         return self._derivatives(1, "deviations")
 

@@ -8,7 +8,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from lingp.dynamics.fit import OPERATORS, Assumptions, fit_systems
+from lingp.dynamics.assumptions import Assumptions
+from lingp.dynamics.fit import OPERATORS, fit_systems
 from lingp.dynamics.runs import Recording
 from lingp.errors import LingpError
 from lingp.estimators.base import ProgressLines, all_or_nothing, seed_from
@@ -25,9 +26,10 @@ class SymbolicDynamics(BaseEstimator):
 
     `order` is 1, or 2 if the states are positions whose velocities were not measured; None lets a
     single state that turns back be either. Unless the system is `autonomous`, equations may use
-    the time. `forms` maps states to equations of your own. `test_share` holds out the last runs,
-    or the last stretch of a single one. The other parameters are those of `SymbolicRegressor`,
-    with one budget for the whole system.
+    the time. `forms` maps states to equations of your own, `require` maps them to statements about
+    their `slope`, and `units` maps columns to units. `test_share` holds out the last runs, or the
+    last stretch of a single one. The other parameters are those of `SymbolicRegressor`, with one
+    budget for the whole system.
 
     `model_` is the chosen system and `front_` holds its rivals.
     """
@@ -41,6 +43,8 @@ class SymbolicDynamics(BaseEstimator):
         order: int | None = None,
         autonomous: bool = True,
         forms: Mapping[str, str | Form] | None = None,
+        require: Mapping[str, str | Sequence[str]] | None = None,
+        units: Mapping[str, str] | None = None,
         test_share: float = 0.0,
         operators: Sequence[str] | None = None,
         max_size: int | None = None,
@@ -52,6 +56,7 @@ class SymbolicDynamics(BaseEstimator):
         verbose: bool = False,
     ) -> None:
         self.order, self.autonomous, self.forms = order, autonomous, forms
+        self.require, self.units = require, units
         self.operators, self.max_size, self.forbid = operators, max_size, forbid
         self.effort, self.max_time, self.n_jobs = effort, max_time, n_jobs
         self.test_share, self.random_state, self.verbose = test_share, random_state, verbose
@@ -62,8 +67,10 @@ class SymbolicDynamics(BaseEstimator):
 
         For several runs, give a list of each.
         """
-        if not isinstance(self.forms, Mapping | None):
-            raise LingpError("forms maps a state to its equation, such as {'x': '-k*x'}")
+        for name, example in (("forms", "-k*x"), ("require", "slope <= 0"), ("units", "m")):
+            if not isinstance(getattr(self, name), Mapping | None):
+                raise LingpError(f"{name} must be a dict such as {{'x': {example!r}}}")
+        require = {x: [r] if isinstance(r, str) else r for x, r in (self.require or {}).items()}
         forms = {x: f if isinstance(f, Form) else Form(f) for x, f in (self.forms or {}).items()}
         operators = OPERATORS if self.operators is None else self.operators
         settings = Settings(
@@ -76,7 +83,7 @@ class SymbolicDynamics(BaseEstimator):
         self.front_ = fit_systems(
             _recording(t, states, inputs).with_test(self.test_share),
             settings,
-            Assumptions(self.order, self.autonomous, forms),
+            Assumptions(self.order, self.autonomous, forms, require, self.units or {}),
             ProgressLines() if self.verbose else None,
         )
         self.model_ = self.front_.chosen

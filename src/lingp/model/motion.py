@@ -65,6 +65,10 @@ class Motion:
 
         return tuple(f"d{whole(state)}/d{whole(self.time)}" for state in self.states)
 
+    def place_of(self, state: str) -> int:
+        """Which output is a measured state's highest derivative."""
+        return self.states.index(state) + len(self.states) - len(self.measured)
+
     def equations(self, program: Program) -> str:
         lines, count = format_formulas(program) or format_steps(program), len(self.states)
         named = zip(self.slope_names, lines[-count:], strict=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lingp.model.model import Model
 from lingp.model.motion import Motion
-from lingp.report.explanations import rivals_text
+from lingp.report.explanations import knowledge_notes, rivals_text
 
 _TESTS = {
     "last stretch": "Forecast of the last {:,} rows, which the fit never saw",
@@ -24,6 +24,7 @@ def equation_notes(model: Model, motion: Motion) -> Iterator[str]:
             f"The changes in {', '.join(motion.drifting)} stray from the equations by more than "
             "the noise: the equations miss something, or the system is disturbed at random."
         )
+    yield from knowledge_notes(model)
     yield from filter(None, [rivals_text(model.front)])
 
 
