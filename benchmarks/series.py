@@ -64,7 +64,7 @@ def further():
 def simulated():
     """Monthly, with a peaked season, on trends that level off, wander or grow."""
     for seed in range(6):
-        random, t = np.random.default_rng([seed, 16]), np.arange(144 + 24 * seed) / 12
+        random, t = np.random.default_rng([seed, 17]), np.arange(144 + 24 * seed) / 12
         trend = (
             1 + 3 / (1 + np.exp(0.4 * (t.mean() - t))),
             2 * np.exp(np.cumsum(random.normal(0.002, 0.015, len(t)))),

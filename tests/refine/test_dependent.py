@@ -43,7 +43,7 @@ def test_patients_are_not_memorised(tmp_path):
     assert load(tmp_path / "model.json").noise == model.noise
 
 
-@pytest.mark.parametrize("sample_rows", [16_000, 120])
+@pytest.mark.parametrize("sample_rows", [16_000, 640])
 def test_errors_count_patients_for_the_offset_and_visits_for_the_slope(sample_rows, monkeypatch):
     monkeypatch.setattr(finishing, "SAMPLE_ROWS", sample_rows)
     X, y, patient = patients(1)

@@ -20,6 +20,7 @@ Basis = Literal["rows", "inputs", "groups", "ordered"]
 
 # Fewer different inputs than this are a fixed design: a formula cannot spare a fifth of them.
 FEWEST_VARIED_INPUTS = 30
+_RUN = 4
 _GIVEN_GROUPS = "groups="  # The column that stands for labels given beside a table.
 
 
@@ -117,6 +118,12 @@ class Draws:
             return np.arange(len(self.keys))
         shuffled = np.random.default_rng(0).permutation(len(self.keys))
         return shuffled[np.unique(self.keys[shuffled], return_index=True)[1]]
+
+    def runs(self, count: int) -> np.ndarray:
+        """At most this many rows, in random runs of a few with neighbouring keys."""
+        starts = np.random.default_rng(0).permutation(len(self.keys) // _RUN)[: count // _RUN]
+        places = _RUN * starts[:, None] + np.arange(_RUN)
+        return np.sort(np.argsort(self.keys, kind="stable")[::-1][places.ravel()])
 
     def folds(
         self, count: int, strata: np.ndarray | None = None

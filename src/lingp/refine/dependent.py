@@ -119,6 +119,10 @@ class DependentScorer(Scorer):
             in_order = table[:, self.links.order]
             error = forecast_error(in_order, self.whitener(law, draft)(table) if law else in_order)
         error = max(error * self.sample.rows, self.floor) if math.isfinite(error) else math.inf
+        # Under weights, an error counts against the later rows' own noise.
+        error /= math.exp(
+            np.log(self.sample.precisions[self.links.order[self.sample.rows // 2 :]]).mean()
+        )
         weight = forecast_weight(self.rows)
         ahead = error / max(draft.fit.error, self.floor)
         return draft._replace(inflation=draft.inflation ** (1 - weight) * ahead**weight)
@@ -165,6 +169,10 @@ class DependentFinisher(Finisher):
         )
         covariance = final.fit.covariance() * scorer.variance(final.fit)
         return replace(found, formula=found.formula.with_covariance(covariance), noises=noises)
+
+    def scatter(self, residuals: np.ndarray, rows: Problem) -> np.ndarray:
+        """Otherwise one subject far out would be heavy tails, and one drift a growing noise."""
+        return (self._whole if rows is self.given else self.scorer).links.surprises(residuals)
 
     def noises_of(self, formula: Formula) -> tuple[Noise, ...]:
         """Residuals that drift hide how the noise grows, so the fit's own weights say that."""

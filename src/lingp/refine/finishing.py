@@ -99,7 +99,12 @@ class Finisher:
         residuals = (sample.Y - predictions) * np.sqrt(sample.precisions / spare_share)
         if loss.mean(self.scorer.sample, predictions) <= self.scorer.floor:
             return tuple(Noise(float(rounding.std())) for rounding in residuals)
-        return tuple(filter(None, map(loss.noise, residuals, predictions, strict=True)))
+        scatter = (self.scatter(row, sample) for row in residuals)
+        return tuple(filter(None, map(loss.noise, scatter, predictions, strict=True)))
+
+    def scatter(self, residuals: np.ndarray, rows: Problem) -> np.ndarray:
+        """What the noise's law is learned from. Rows that share their noise differ here."""
+        return residuals
 
     def _polished(self, draft: Draft) -> np.ndarray:
         """Take one Newton step on all rows, unless the sample was all of them, and round."""
@@ -161,6 +166,10 @@ def with_known_noise(found: Finished, rows: Problem) -> Finished:
 
 
 def sample_of(problem: Problem) -> Problem:
+    if problem.draws and problem.loss == "auto" and len(problem.Y) == 1 and problem.per is None:
+        # Shared noise makes a row several times as costly to score, and shows only in neighbours.
+        is_few = problem.rows <= SAMPLE_ROWS // 4
+        return problem if is_few else problem.take(problem.draws.runs(SAMPLE_ROWS // 4))
     if problem.rows <= SAMPLE_ROWS:
         return problem
     rows = np.random.default_rng(0).choice(problem.rows, SAMPLE_ROWS, replace=False)

@@ -120,4 +120,4 @@ class Axis:
         self, residuals: np.ndarray, frequencies: Sequence[float] | np.ndarray
     ) -> np.ndarray:
         turns = np.exp(2j * math.pi * np.outer(frequencies, self.times - self.times[0]))
-        return np.abs(turns @ residuals) ** 2
+        return np.abs(np.sum(turns * residuals, axis=1)) ** 2

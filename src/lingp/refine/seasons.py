@@ -22,16 +22,19 @@ from lingp.refine.dependent import DependentScorer
 from lingp.refine.draft import Draft, Scorer
 from lingp.refine.finished import Finished
 from lingp.refine.finishing import Finisher
-from lingp.refine.numbers import is_exact
+from lingp.refine.numbers import is_exact, nearly_simple
 from lingp.refine.periods import Axis, Cycles, waves_of
 from lingp.scoring.newton import fit_parameters, parameters_of
 from lingp.scoring.noise import working_weights
 from lingp.scoring.prices import structure_weight
 
 # In the time t, or the time x since a round origin. The first is for finding the cycles.
-_TRENDS = ("c*x**2 + b*x + a", "a", "b*x + a", "a*exp(b*x)", "top/(1 + exp(k*(t - m)))")
+_TRENDS = (
+    *("c*x**2 + b*x + a", "a", "b*x + a", "a*exp(b*x)"),
+    *("top/(1 + exp(k*(t - m)))", "rise/(1 + exp(q*(t - m))) + low"),
+)
 _FEWEST_TIMES = 12
-_MOST_WAVES = 24
+_MOST_WAVES, _TRENDS_KEPT = 24, 3
 _STEPS = 12
 _PRODUCT_PRICE, _SWELL_PRICE, _PROPORTION_PRICE = 0.5, 3.0, 2.0  # In nats.
 _SCALAR = {"+", "-", "*", "/", "square"}
@@ -96,7 +99,12 @@ def seasonal(even: Finisher, favourite: Program, is_overdue: Callable[[], bool])
         return None
     seasons_of = partial(_Seasons, name=name, axis=axis, favourite=favourite, is_overdue=is_overdue)
     rival = _descended(even, _Plan(0), is_series, seasons_of)
-    if rival and rival.has_seasons and scorer.loss.learns_noise:
+    if (
+        rival
+        and rival.has_seasons
+        and scorer.loss.learns_noise
+        and rival.found.error > scorer.floor
+    ):
         return _in_proportion(rival) or rival
     return rival
 
@@ -168,6 +176,7 @@ class _Seasons:
         self._trends = [self._trend(text, others) for text in _TRENDS]
         if any(name in term.variables for term in smooth):
             self._trends.append(self._trend("a", [term for term in smooth if term.variables]))
+        self._open = [*range(len(self._trends))]  # Those that are still worth trying.
 
     def best(self, plan: _Plan) -> tuple[_Plan, Draft | None]:
         before = None
@@ -189,9 +198,10 @@ class _Seasons:
 
     def _reshaped(self, plan: _Plan) -> _Plan:
         ways = (False, True) if plan.cycles else (False,)
-        trends = range(len(self._trends))
-        plans = [plan._replace(trend=k, multiplies=way) for k in trends for way in ways]
-        plan = min([plan, *plans], key=self._length)
+        plans = [plan._replace(trend=k, multiplies=way) for k in self._open for way in ways]
+        plans = sorted([plan, *plans], key=self._length)
+        self._open = [*dict.fromkeys(other.trend for other in plans)][:_TRENDS_KEPT]
+        plan = plans[0]
         plans = [plan._replace(swells=way) for way in ways]
         plans += [
             plan._replace(cycles=tuple(c for c in plan.cycles if c != spare))
@@ -209,9 +219,9 @@ class _Seasons:
         scorer, sample = self._scorer, self._scorer.sample
         values = sample.outputs_of(scorer.program(draft.nodes, draft.outputs))[0]
         residuals = (sample.Y[0] - values) * np.sqrt(sample.precisions)
-        if isinstance(scorer, DependentScorer) and (law := scorer.links.likeliest(residuals[None])):
-            residuals[scorer.links.order] = scorer.links.whitened(residuals[None], law)[0]
-        return residuals
+        return (
+            scorer.links.surprises(residuals) if isinstance(scorer, DependentScorer) else residuals
+        )
 
     def _length(self, plan: _Plan) -> float:
         draft = self._draft(plan)
@@ -266,6 +276,12 @@ class _Seasons:
         x, y = axis.times - self._origin, sample.Y[0]
         rate = -2 * np.cov(x, y)[0, 1] / x.var() / (y.mean() or 1.0)
         starts = {"a": y.mean(), "top": 2 * y.mean(), "k": rate, "m": axis.times.mean()}
+        rise = 4 * np.cov(x, y)[0, 1] / x.std()
+        starts |= {
+            "rise": abs(rise),
+            "q": -math.copysign(6 / axis.span, rise),
+            "low": y.mean() - abs(rise) / 2,
+        }
         builder, program = Builder(sample.names), Program.parse(text)
         origin = builder.constant(self._origin)
         times = {"x": self._since(builder, origin), "t": builder.variable(self._name)}
@@ -277,6 +293,7 @@ class _Seasons:
         outputs = [reduce(partial(builder.step, "+"), parts)]
         nodes = builder.nodes()
         for node in np.flatnonzero(nodes["op"] == CONSTANT)[1:]:
+            nodes["value"][node] = nearly_simple(nodes["value"][node])
             nodes["op"][node] = CONSTANT if is_exact(nodes["value"][node]) else PARAMETER
         formula = Formula.from_nodes(nodes, outputs, sample.names)
         nodes, outputs = formula.nodes(sample.names)

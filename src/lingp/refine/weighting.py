@@ -96,4 +96,4 @@ def _weighted(finisher: Finisher, formula: Formula, noise: Noise) -> Finisher:
 def _residuals(finisher: Finisher, formula: Formula) -> tuple[np.ndarray, np.ndarray]:
     rows = finisher.given
     predictions = rows.outputs_of(formula.program)[0]
-    return (rows.Y[0] - predictions) * np.sqrt(rows.precisions), predictions
+    return finisher.scatter((rows.Y[0] - predictions) * np.sqrt(rows.precisions), rows), predictions

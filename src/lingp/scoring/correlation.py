@@ -13,7 +13,7 @@ lazy from scipy.linalg import lapack
 lazy from scipy.optimize import minimize
 
 from lingp.problem.splits import Draws
-from lingp.scoring.newton import Quadratic
+from lingp.scoring.newton import least_squares
 
 SETTING_PRICE = 1.5  # In nats, for each of the share and the memory.
 _LOG_RATIOS = (-12.0, 16.0)  # Of the shared noise that is new in a row, to the row's own.
@@ -47,6 +47,17 @@ class Links:
         news, variances = self._news(table.take(self.order, axis=-1), law)
         return news * np.sqrt(math.exp(np.log(variances).mean()) / variances)
 
+    def surprises(self, residuals: np.ndarray) -> np.ndarray:
+        """The residuals less what the rows before foretell, in their own order and size.
+
+        A test that takes rows as independent can be made on these.
+        """
+        if not (law := self.likeliest(residuals[None])):
+            return residuals
+        news = np.empty_like(residuals)
+        news[self.order] = self.whitened(residuals[None], law)[0]
+        return news * np.sqrt(np.sum(residuals**2) / np.sum(news**2))
+
     def variance(self, residuals: np.ndarray, law: Correlation) -> float:
         """Of a single row. The residuals' own is less: a fit takes up some of the shared part."""
         news, variances = self._news(residuals[None, self.order], law)
@@ -60,10 +71,9 @@ class Links:
         table, (count, rows) = table.take(self.order, axis=-1), table.shape
 
         def length(news: np.ndarray, variances: np.ndarray) -> float:
-            products = (news / variances) @ news.T
-            left, volume = products[-1, -1], float(np.log(variances).sum())
+            fit = least_squares(news / np.sqrt(variances))
+            left, volume = fit.error, float(np.log(variances).sum())
             if count > 1:
-                fit = Quadratic(left, products[-1, :-1].copy(), products[:-1, :-1].copy())
                 left -= fit.pull @ fit.step()
                 volume += np.log(np.linalg.eigvalsh(fit.curvature).clip(0) + 1e-13).sum()
             return ((rows - count + 1) * math.log(max(left, 1e-300)) + volume) / 2

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lingp.scoring.newton import Quadratic
+from lingp.scoring.newton import least_squares
 
 _ORIGINS = (0.5, 0.6, 0.7, 0.8, 0.9)  # As shares of the rows.
 _HORIZON = 0.15
@@ -18,10 +18,9 @@ def forecast_error(table: np.ndarray, whitened: np.ndarray) -> float:
     rows, squares = table.shape[1], []
     for origin in _ORIGINS:
         cut = int(origin * rows)
-        products = whitened[:, :cut] @ whitened[:, :cut].T
-        step = Quadratic(0.0, products[-1, :-1].copy(), products[:-1, :-1].copy()).step()
+        step = least_squares(whitened[:, :cut]).step()
         ahead = table[:, cut : cut + max(round(_HORIZON * rows), 1)]
-        squares.append((ahead[-1] - step @ ahead[:-1]) ** 2)
+        squares.append((ahead[-1] - np.einsum("i,ij->j", step, ahead[:-1])) ** 2)
     return float(np.concatenate(squares).mean())
 
 

@@ -107,6 +107,14 @@ def expand(nodes: np.ndarray, outputs: Sequence[int], problem: Problem, loss: Lo
     return Quadratic(error, products[count, :count].copy(), products[:count, :count].copy())
 
 
+def least_squares(table: np.ndarray) -> Quadratic:
+    """For slopes above residuals. BLAS would wake its threads for each of many such calls."""
+    products = np.zeros((len(table), len(table)))
+    add_products(np.ascontiguousarray(table), products)
+    products += np.tril(products, -1).T
+    return Quadratic(products[-1, -1], products[-1, :-1].copy(), products[:-1, :-1].copy())
+
+
 def whitened(
     nodes: np.ndarray, outputs: Sequence[int], problem: Problem, loss: Loss
 ) -> Iterator[tuple[float, np.ndarray]]:
@@ -114,7 +122,7 @@ def whitened(
     if problem.whiten:
         blocks = whitened(nodes, outputs, replace(problem, whiten=None), loss)
         table = problem.whiten(np.concatenate([block[:, 0] for _, block in blocks], axis=1))
-        yield float(table[-1] @ table[-1]), np.ascontiguousarray(table[:, None])
+        yield float(np.sum(table[-1] ** 2)), np.ascontiguousarray(table[:, None])
         return
     total = problem.rows if problem.weights is None else problem.weights.sum()
     weights = loss.weights(problem)

@@ -15,6 +15,7 @@ from lingp.model.trends import Trend, residual_trends
 from lingp.problem.dependence import Dependence, find_dependence
 from lingp.problem.rows import Problem
 from lingp.problem.splits import FEWEST_VARIED_INPUTS, Draws, Holdout
+from lingp.scoring.correlation import Links
 from lingp.tables.cells import gaps, holds_numbers, numbers
 from lingp.tables.encoding import Encoding
 from lingp.tables.roles import Roles
@@ -123,6 +124,8 @@ class Dataset:
             return []
         whole = model.groups.added_to(problem) if model.groups else problem
         observed, predicted = problem.Y, whole.outputs_of(model.program)
+        if problem.draws and model.noise and model.noise.shared:
+            observed = predicted + Links(problem.draws).surprises((observed - predicted)[0])
         return residual_trends(
             problem.names,
             problem.X,
