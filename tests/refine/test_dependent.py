@@ -10,7 +10,7 @@ from lingp.model.noise import Noise
 from lingp.problem.grammar import Grammar
 from lingp.program.program import Program
 from lingp.refine import finishing
-from lingp.refine.dependent import DependentFinisher, finisher_of
+from lingp.refine.dependent import DependentFinisher, finisher_of, without_traits
 
 
 def patients(seed, visits=30):
@@ -96,3 +96,23 @@ def test_weights_do_not_stand_in_for_the_formula():
         for text in ("3.123*x**2.567", "1.234")
     )
     assert law < flat - 300
+
+
+def test_a_find_that_memorised_the_patients_gives_up_its_law():
+    X, y, patient = patients(2)
+    problem = EncodedRows.of(
+        X, y + 3.7 * np.sqrt(X["dose"]), stated=(patient, False, False)
+    ).problem
+    finisher = finisher_of(problem, Grammar())
+    find = Program.parse("2.1*dose + 3.6*sqrt(dose) + 4.4*sin(1.07*weight)")
+    freed = finisher.finish(without_traits(finisher, find)[0])
+    assert freed.program.variables == ("dose",)
+    assert "sqrt(dose)" in str(freed.program)
+    assert freed.noises[0].shared > 0.99
+
+
+def test_a_patient_far_out_is_no_heavy_tail():
+    X, y, patient = patients(3)
+    (noise,) = fitted("1.234*dose + 1.345", X, y + 20 * (patient == 0), patient).noises
+    assert (noise.tails, noise.power) == (np.inf, 0)
+    assert noise.shared > 0.99

@@ -14,6 +14,7 @@ from lingp.model.verdict import CLEAR
 from lingp.program.builder import Builder
 from lingp.program.formula import Formula
 from lingp.program.program import Program
+from lingp.refine.dependent import without_traits
 from lingp.refine.finished import Finished
 from lingp.refine.finishing import Finisher
 from lingp.refine.seasons import seasonal
@@ -54,12 +55,14 @@ def finished_formulas(
         )
     lane = -1 if finisher.noise and finisher.noise.power else 0
     others = [*favourites, *tried[lane], *shortlist(fronts[lane], rung_after(search.effort))]
+    others += without_traits(finisher, favourites[lane])
     # Starting with the largest keeps all threads busy to the end; the smallest are done soonest.
     others.sort(key=lambda program: program.size, reverse=not interruption.happened)
     formulas = _finish_all(
         [_constant(finisher), favourites[lane], *others], finisher, n_jobs, interruption
     )
     if finisher.noise and finisher.noise.tails < math.inf and not interruption.happened:
+        formulas += rival.joining(formulas, finisher) if rival else []
         finisher, formulas = _without_chasing(even, finisher, formulas)
     formulas = [with_least_worst_row(finisher, find) for find in formulas]
     forms = forms if finisher is even else [refit(finisher, form) for form in forms]

@@ -89,7 +89,8 @@ def finished_form(
         is_noisy = scorer.loss.is_likelihood and draft.fit.error > scorer.floor
         squares = Fitter(equation, scorer.sample, scorer.loss).squares_near(values)
         whole = draft.fit
-        if finisher.problem is not scorer.sample:  # The values are not the sample's optimum.
+        # The values are not the optimum of a sample, nor that under shared noise.
+        if finisher.problem is not scorer.sample or scorer.sample.draws:
             whole = expand(nodes, outputs, finisher.problem, scorer.loss)
         pull = whole.pull * math.sqrt(scorer.rows / scorer.sample.rows)
         inverse, unsure, doubts = precision_of(squares, values, cells, pull, is_noisy)

@@ -15,7 +15,9 @@ import numpy as np
 from lingp.model.noise import Noise
 from lingp.problem.grammar import Grammar
 from lingp.problem.rows import Problem
+from lingp.program.builder import Builder
 from lingp.program.formula import Formula
+from lingp.program.program import Program
 from lingp.refine.draft import Draft, Scorer
 from lingp.refine.finished import Finished
 from lingp.refine.finishing import Finisher
@@ -26,7 +28,7 @@ from lingp.scoring.losses import loss_of
 from lingp.scoring.newton import parameters_of, whitened
 from lingp.scoring.noise import first_noise
 
-_FORM_STEPS = 25
+_FORM_STEPS, _MOST_TRAITS = 25, 4
 _LEAST_SHAPE = 1e-9  # Of the largest, so that a prediction of 0 has a finite weight.
 
 
@@ -34,6 +36,29 @@ def finisher_of(given: Problem, grammar: Grammar, selection: str = "mdl") -> Fin
     """A loss that the user names says what the noise is, so only a learned one is shared."""
     is_dependent = given.draws is not None and given.per is None and loss_of(given).learns_noise
     return (DependentFinisher if is_dependent else Finisher)(given, grammar, selection)
+
+
+def without_traits(finisher: Finisher, program: Program) -> list[Program]:
+    """The program with the inputs that never vary in a group held at one value: all, then each.
+
+    A search memorises the groups' offsets through those, and only then sees the finer terms.
+    """
+    sample = finisher.scorer.sample
+    if not isinstance(finisher, DependentFinisher) or finisher.scorer.links.is_series:
+        return []
+    links, columns = finisher.scorer.links, dict(zip(sample.names, sample.X, strict=True))
+    traits = [name for name in program.variables if links.is_level(columns[name])]
+    programs = []
+    for held in [traits, *([name] for name in traits[:_MOST_TRAITS])] if traits else ():
+        builder = Builder()
+        arguments = [
+            builder.constant(columns[name][0]) if name in held else builder.variable(name)
+            for name in program.variables
+        ]
+        # The offset must be free to take the place of one group's own.
+        total = builder.step("+", *builder.include(program, arguments), builder.constant(1e-9))
+        programs.append(Program.built(builder, [total]))
+    return programs
 
 
 class DependentScorer(Scorer):

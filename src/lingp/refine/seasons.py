@@ -5,6 +5,7 @@ Each wave is written as amplitude·cos(2π·(t - peak)/period), so that its cons
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import NamedTuple
@@ -112,10 +113,17 @@ def seasonal(even: Finisher, favourite: Program, is_overdue: Callable[[], bool])
 def _descended(
     finisher: Finisher, plan: _Plan, is_series: bool, seasons_of: Callable[[Scorer], _Seasons]
 ) -> Seasonal | None:
+    # Counted as all the rows, a sample's own noise would pay for wave after wave.
+    modest = copy(finisher.scorer)
+    modest.rows = modest.sample.rows
     with np.errstate(all="ignore"):
-        plan, draft = seasons_of(finisher.scorer).best(plan)
+        plan, draft = seasons_of(modest).best(plan)
     if draft is None or not (is_series or plan.cycles):
         return None
+    if modest.rows < finisher.scorer.rows:
+        draft = draft._replace(
+            inflation=finisher.scorer.draft(draft.nodes, draft.outputs, 0).inflation
+        )
     found = finisher.finished(draft)
     is_finite = math.isfinite(found.length)
     return Seasonal(found, finisher, plan, is_series, seasons_of) if is_finite else None

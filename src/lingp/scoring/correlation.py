@@ -39,6 +39,10 @@ class Links:
         self._most_memory = max(steps.sum() / self.step, 1.0)
         self.price = SETTING_PRICE * (1 + self.is_series)
 
+    def is_level(self, column: np.ndarray) -> bool:
+        """Whether rows with one key have one value."""
+        return not np.diff(column[self.order])[self._gaps[1:] == 0].any()
+
     def whitened(self, table: np.ndarray, law: Correlation) -> np.ndarray:
         """What is new in each row, given those before it, in the order of the keys.
 
