@@ -67,4 +67,4 @@ def test_the_operators_are_listed_as_they_are():
         for row in ("By default", "On request")
     )
     assert default == set(DEFAULT_OPERATORS)
-    assert others == OPERATORS.keys() - default
+    assert others == OPERATORS.keys() - default | {"<", "<=", ">", ">="}

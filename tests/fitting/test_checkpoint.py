@@ -95,12 +95,14 @@ def test_another_search_is_refused_and_the_file_kept(path):
     find_formulas(problem, settings)
     before, Y = path.read_bytes(), problem.Y.copy()
     Y[0, 57] += 1e-9
-    for change in ({"Y": Y}, {"names": ("b", "a")}, {"weights": problem.X[0]}, {"loss": "robust"}):
+    for change in ({"Y": Y}, {"names": ("b", "a")}, {"weights": problem.X[0]}):
         with pytest.raises(LingpError, match="for other data"):
             find_formulas(replace(problem, **change), settings)
     for change in ({"seed": 1}, {"search": "genetic"}, {"grammar": Grammar(max_size=5)}):
         with pytest.raises(LingpError, match="for another seed"):
             find_formulas(problem, replace(settings, **change))
+    with pytest.raises(LingpError, match="another seed, operators, loss"):
+        find_formulas(replace(problem, loss="robust"), settings)
     assert path.read_bytes() == before
 
 
@@ -184,12 +186,12 @@ def test_a_damaged_state_is_refused_or_harmless(search, path):
     check()
 
 
-@pytest.mark.parametrize("node", [[3, 0, 0, 0], [0, 2, 0, 0], [24, 0, 0, 0], [0, -1, 0, 0]])
+@pytest.mark.parametrize("node", [[3, 0, 0, 0], [0, 2, 0, 0], [99, 0, 0, 0], [0, -1, 0, 0]])
 def test_an_index_out_of_range_never_reaches_a_kernel(node, path):
     settings = Settings(effort=0.001, checkpoint=path)
     find_formulas(noisy(), settings)
     document = json.loads(path.read_text())
-    document["state"]["archives"][0][-1]["nodes"][0] = node
+    document["state"][0]["archives"][0][-1]["nodes"][0] = node
     path.write_text(json.dumps(document))
     with pytest.raises(LingpError, match="damaged: a step's operator or operand"):
         find_formulas(noisy(), settings)

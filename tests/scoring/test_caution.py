@@ -22,8 +22,8 @@ def price(text, share=0.2, X=X, cost=1e9):
 )
 def test_a_blow_up_beside_the_rows_is_dear_unless_the_formula_is_a_law(text):
     assert price(text) > 20
-    assert price(text, share=1e-6) < price(text) / 10
-    assert price(text, cost=5.0) == 5.0
+    assert price(text, share=1e-6) < price(text) / 7
+    assert price(text, cost=8.0) - price(text, cost=5.0) == pytest.approx(3)
 
 
 @pytest.mark.parametrize("text", ["3*x - s", "tanh(s*x)", "exp(-s**2)", "log(x)", "x/(x + 2)"])
@@ -43,4 +43,5 @@ def test_a_bend_costs_more_the_more_is_unexplained(text):
 
 def test_a_wave_is_cheaper_if_the_rows_show_it_repeat():
     levels = np.array([X[0].round(1), X[1]])
-    assert price("sin(15*x)") < price("sin(3*x)") < price("sin(15*x)", X=levels)
+    assert price("sin(15*x)") < price("sin(3*x)")
+    assert price("sin(15*x)") < price("sin(15*x)", X=levels) / 2

@@ -23,6 +23,10 @@ from lingp.scoring.prices import price_list, program_cost, structure_weight
 
 _BOUND_STEPS = 8
 
+# In standard errors. A constant that is vaguer hardly changes its formula, and gets no discount for
+# that. Set on noisy lines, which otherwise came out faintly curved one time in five.
+_LEAST_PRECISION = 5.0
+
 
 class Draft(NamedTuple):
     nodes: np.ndarray
@@ -158,5 +162,5 @@ class Scorer:
         with np.errstate(all="ignore"):
             precisions = np.nan_to_num(sizes * fit.curvature * sizes[:, None] / self.variance(fit))
         pivots = cholesky(np.eye(len(sizes)) + precisions.clip(-1e100, 1e100)).diagonal()
-        digits = np.log(pivots[pivots < math.inf])
+        digits = np.log(np.hypot(pivots[pivots < math.inf], _LEAST_PRECISION))
         return float(digits.sum()) + FITTED_PRICE * len(sizes)

@@ -25,7 +25,7 @@ from lingp.kernels.operators import (
 from lingp.scoring.prices import SUM_PRICE
 
 # Prior odds against a plain fraction.
-_PI_POWERS = {0: 1.0, 1: 0.02, -1: 0.05, 2: 0.003, -2: 0.003}
+_PI_POWERS = {0: 1.0, 1: 0.15, -1: 0.15, 2: 0.01, -2: 0.01}
 _ROOTS = ((2, 1, 0), (1, 2, 0), (3, 1, 0), (1, 1, 1), (1, 1, -1), (2, 1, 1), (1, 2, -1), (2, 1, -1))
 _ROOT_PRIOR = 0.001
 # In nats. A fitted constant pays this for its sign and its order of magnitude, and then its digits.
@@ -109,14 +109,16 @@ def numbers_price(nodes: np.ndarray, outputs: Sequence[int]) -> float:
     sums = nodes[list(_outer_sums(nodes, outputs))]
     factors = sum(is_number(x["op"]) for x, role in uses if role is Role.OUTER)
     bare_terms = len(outputs) + len(sums) - factors
-    offsets = np.count_nonzero(
-        is_number(nodes["op"][sums["a"]]) | is_number(nodes["op"][sums["b"]])
-    )
     doubted = _NO_FACTOR_PRICE * max(bare_terms, 0)
     doubted += sum(max(role.value, 0.0) for x, role in uses if x["op"] == CONSTANT and x["value"])
     # A formula with nothing fitted claims to be a law, and pays for that claim only once.
     relief = 0.0 if PARAMETER in nodes["op"] else max(doubted - LAW_PRICE, 0.0)
-    return written + _NO_FACTOR_PRICE * max(bare_terms, 0) + SUM_PRICE * offsets - relief
+    return (
+        written
+        + _NO_FACTOR_PRICE * max(bare_terms, 0)
+        + SUM_PRICE * _offsets(nodes, outputs)
+        - relief
+    )
 
 
 def simple_price(value: float, role: Role) -> float:
@@ -139,6 +141,17 @@ def best_snap(value: float, deviation: float, role: Role) -> tuple[float, float]
             if (saving := fitted - misfit + math.log(number.prior)) > most:
                 best, most = math.copysign(number.value, value), saving
     return best, most
+
+
+def _offsets(nodes: np.ndarray, outputs: Sequence[int]) -> int:
+    """The numbers that are added. Inside a curve in one input they only place it, and are free."""
+    outer, table, count = _outer_sums(nodes, outputs), nodes[["op", "a", "b"]].tolist(), 0
+    inputs: list[set[int]] = []
+    for index, (op, a, b) in enumerate(table):
+        inputs.append(inputs[a] | inputs[b] if op >= ADD else {a} if op == VARIABLE else set())
+        if op in (ADD, SUB) and not (inputs[a] and inputs[b]):
+            count += index in outer or len(inputs[-1]) > 1
+    return count
 
 
 def _oddness(exponent: float) -> float:

@@ -21,6 +21,7 @@ ROWS = 45  # Not a whole number of vectors, so the sample is padded.
 RANDOM = np.random.default_rng(0)
 X = x, z = RANDOM.uniform(1, 3, (2, ROWS))
 WEIGHTS, NOISE = RANDOM.uniform(0.2, 3, ROWS), RANDOM.normal(size=(2, ROWS))
+WEIGHTS[0] = 3  # A sample moves its heaviest row to the front.
 Y = np.array([3 * x * z + 5 * np.sin(x) + z, 100 - 9 * z + x * z]) + 0.1 * NOISE
 TERMS, COLUMNS = "x*z; sin(x); z", [x * z, np.sin(x), z]
 outputs = pytest.mark.parametrize("Y", [Y[:1], Y], ids=["one output", "two outputs"])

@@ -60,6 +60,8 @@ def _genome(saved: Any, problem: Problem) -> Genome:
         raise ValueError("a term is out of range")
     if weights.shape != (1 + len(terms), len(problem.Y)):
         raise ValueError("the weights do not match the terms")
+    if not np.isfinite([*weights.flat, *(row[-1] for row in rows)]).all():
+        raise ValueError("a constant is not finite")
     if not (0 <= fields["error"] <= math.inf and 0 <= fields["cost"] < _MOST):
         raise ValueError("an error or a cost is out of range")
     fields.update(nodes=extended(EMPTY.nodes, rows), terms=np.array(terms, int), weights=weights)
