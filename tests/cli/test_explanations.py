@@ -85,8 +85,9 @@ def test_a_long_formula_prints_as_terms_that_add_up_to_the_model(run, write):
     form = "p*altitude - q*humidity*t1 + r*exp(pressure) + s*altitude*humidity*pressure + u"
     write("data.csv", **X, y=y + 0.1 * NOISE)
     run(FIT, "--form", form, "--out", "m.json")
-    index, model = next((k, m) for k, m in enumerate(load("m.json").front) if m.form)
-    terms = re.findall(r"^ +(?:<?\d+%)? +(tt\d = .*)", run("show m.json --choose", index).out, re.M)
+    model = next(m for m in load("m.json").front if m.form)
+    replace(model, form=None, neighbours=((), ())).save("m.json")  # A form keeps its spelling.
+    terms = re.findall(r"^ +(?:<?\d+%)? +(tt\d = .*)", run("show m.json").out, re.M)
     assert len(terms) == 5 and "humidity*t1" in terms[0]
     total = Program.parse("; ".join([*terms, "tt1 + tt2 + tt3 + tt4 + tt5"]))
     np.testing.assert_allclose(total.evaluate(X), model.predict(X), atol=1e-12)

@@ -31,6 +31,10 @@ def test_a_tame_formula_is_free(text):
     assert price(text) < 0.1
 
 
+def test_an_explosion_costs_more_than_a_pole():
+    assert price("exp(12*x**2)", share=0) > 2 * price("s/(x - 0.8)", share=0) + 30
+
+
 def test_a_rating_may_be_one_lower_in_a_new_row():
     ratings = np.random.default_rng(0).integers(1, 8, (2, 300)).astype(float)
     assert price("log(x)", X=ratings) > 20 > price("log(x)", X=ratings + 0.01)

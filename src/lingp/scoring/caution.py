@@ -17,6 +17,7 @@ _WILDEST = 10.0  # In ranges of the predictions. An undefined value counts as th
 _TAME, _RISK = 1.5, 10.0
 _GENTLE_SPAN = 15.0  # Of an exponent. Over more, most of its range is flat at the rows' precision.
 _WAVE_FACTOR = 2.0  # Cycles are rarer than thresholds. Set on real tables.
+_SAMPLES_PER_PERIOD = 4  # With fewer, a wave only tells the input's levels apart.
 _MAY_BEND = BENDS | np.isin(np.arange(OPCODES), (EXP, TANH))
 
 
@@ -40,8 +41,7 @@ class Caution:
         unit = BEND_PRICE * math.hypot(1, doubt(share, self._rows))
         uses = nodes[["op", "a"]][steps].tolist()
         bends = sum(_bend_price(op, values[operand][:_PROBES], unit) for op, operand in uses)
-        overshoot = _overshoot(np.array([values[output] for output in outputs]))
-        risk = unit * math.log1p(_RISK * overshoot)
+        risk = unit * _wildness(np.array([values[output] for output in outputs]))
         # A law may do what it likes beside its data, and a short formula may well be one.
         return bends + min(risk, cost)
 
@@ -54,17 +54,21 @@ def _bend_price(op: int, operands: np.ndarray, unit: float) -> float:
         return unit
     # A wave that the rows show again and again is no spare bend. They must sample each period.
     periods = max(span / (2 * math.pi), 1.0)
-    repeats = min(periods, len(np.unique(operands)) / (2 * periods)) - 1
-    return _WAVE_FACTOR * unit / max(repeats, 1.0) ** 2 + periods_price(span)
+    samples = len(np.unique(operands)) / periods
+    repeats = min(periods, samples / 2) - 1
+    aliasing = max(_SAMPLES_PER_PERIOD / samples, 1.0)
+    return _WAVE_FACTOR * unit * aliasing / max(repeats, 1.0) ** 2 + periods_price(span)
 
 
-def _overshoot(values: np.ndarray) -> float:
-    """The mean square by which predictions at the probes pass where a gentle curve could go."""
+def _wildness(values: np.ndarray) -> float:
+    """Grows with how often and how far the probes pass where a gentle curve could go."""
     seen, probed = values[:, :_PROBES], values[:, _PROBES:]
     low, high = seen.min(axis=1, keepdims=True), seen.max(axis=1, keepdims=True)
     with np.errstate(all="ignore"):
         outside = np.maximum(probed - high, low - probed) / (high - low + 1e-300) - _TAME
-    return float(np.mean(np.fmin(outside, _WILDEST).clip(0) ** 2))
+    often = np.mean(np.fmin(outside, _WILDEST).clip(0) ** 2)
+    furthest = np.max(outside, initial=_WILDEST, where=np.isfinite(outside))
+    return math.log1p(_RISK * often) + math.log(furthest / _WILDEST) / 2
 
 
 def beyond(X: np.ndarray, outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
