@@ -1,7 +1,7 @@
 """Forecasts of the last two years (of a series without seasons: its last rows) from time alone.
 
-`shared` series come from the data folder and `further` ones with statsmodels. The further ones
-and the simulated ones take no part in tuning.
+`shared` series come from the data folder and `further` ones with statsmodels. Keep the further
+ones and the simulated ones out of tuning.
 """
 
 from dataclasses import replace
