@@ -196,13 +196,20 @@ class _Seasons:
             while (wider := self._grown(plan, self._axis.with_harmonic)) != plan:
                 plan = wider
             plan = self._reshaped(plan)
+            if plan == before and plan.cycles:  # Each of two cycles may be noise to the other.
+                wider = self._grown(plan, self._axis.with_cycle, CLEAR)
+                plan = min(plan, self._grown(wider, self._axis.with_cycle), key=self._length)
         return plan, self._draft(plan)
 
-    def _grown(self, plan: _Plan, extend: Callable[[Cycles, np.ndarray], list[Cycles]]) -> _Plan:
+    def _grown(
+        self, plan: _Plan, extend: Callable[[Cycles, np.ndarray], list[Cycles]], credit: float = 0.0
+    ) -> _Plan:
+        """With the best further wave, unless that makes it longer by `credit` or more."""
         if not (draft := self._draft(plan)) or len(waves_of(plan.cycles)) >= _MOST_WAVES:
             return plan
         options = extend(plan.cycles, self._surprises(draft))
-        return min([plan, *(plan._replace(cycles=cycles) for cycles in options)], key=self._length)
+        best = min((plan._replace(cycles=c) for c in options), key=self._length, default=plan)
+        return best if self._length(best) < self._length(plan) + credit else plan
 
     def _reshaped(self, plan: _Plan) -> _Plan:
         ways = (False, True) if plan.cycles else (False,)
