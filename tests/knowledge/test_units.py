@@ -151,6 +151,15 @@ def test_a_form_gets_units_or_an_error():
         fit(X, y, units, forms="a*exp(-t)")
 
 
+def test_a_template_and_a_continued_fit_gain_the_constants_that_units_call_for():
+    X = columns(t=(0, 3))
+    y, units = 2 * np.exp(-X.t.to_numpy()), {"t": "h", "y": "mg"}
+    filled = fit(X, y, units, forms="2*exp(-?(t))", search=None).model_
+    continued = fit(X, y, units, warm_start=fit(X, y, None).model_).model_
+    assert [constant.unit for constant in filled.constants] == ["1/h"]
+    assert [constant.unit for constant in continued.constants] == ["mg", "1/h"]
+
+
 def test_a_classifier_takes_units():
     X = columns(a=(1, 9), b=(1, 9))
     estimator = SymbolicClassifier(units={"a": "m", "b": "m"}, effort=0.02, n_jobs=1)

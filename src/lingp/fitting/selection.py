@@ -72,7 +72,9 @@ def allowed(formulas: Sequence[Finished], grammar: Grammar) -> list[Finished]:
     """Those that still pass the check with their last constants. A form may have any size."""
     requirements = grammar.requirements
     kept = [
-        f for f in formulas if (requirements.are_met_by if f.form else grammar.admits)(f.program)
+        f
+        for f in formulas
+        if (grammar.agrees_with_knowledge if f.form else grammar.admits)(f.program)
     ]
     if requirements and not any(math.isfinite(formula.error) for formula in kept):
         raise LingpError(

@@ -18,6 +18,7 @@ from lingp.forms.form import Form
 from lingp.forms.polish import Fitter
 from lingp.forms.starts import best_constants
 from lingp.kernels.operators import CONSTANT, PARAMETER
+from lingp.knowledge.dimensions import Dimensions
 from lingp.problem.rows import Problem
 from lingp.program.builder import Builder
 from lingp.program.formula import Formula
@@ -141,7 +142,7 @@ def fit_template(form: Form, finisher: Finisher, seed: int, search: PartSearch) 
     with np.errstate(all="ignore"):
         flexible = _flexible(_Template(equation, parts, plain), np.random.default_rng(seed))
         best = _without_spare_constants(_searched(flexible, search))
-    equation, values = _equation(best)
+    equation, values = _equation(best, scorer.grammar.dimensions)
     return finished_form(equation, values.clip(*equation.bounds), finisher, best.structure())
 
 
@@ -221,7 +222,7 @@ def _with_fixed(formula: Formula, place: int, value: float) -> Formula:
     return Formula.from_nodes(nodes, outputs, names)
 
 
-def _equation(filled: _Filled) -> tuple[Equation, np.ndarray]:
+def _equation(filled: _Filled, dimensions: Dimensions | None = None) -> tuple[Equation, np.ndarray]:
     """The whole as one equation. The parts' constants follow the user's, as c1, c2, ..."""
     template, (nodes, outputs) = filled.template, filled.nodes()
     outer, columns = template.equation, template.finisher.given.names
@@ -229,6 +230,8 @@ def _equation(filled: _Filled) -> tuple[Equation, np.ndarray]:
     spare = (name for number in count(1) if (name := f"c{number}") not in (*named, *columns))
     first = len(outer.inputs)  # The user's constants come next, fixed or not.
     nodes["op"][first : first + len(named)] = PARAMETER
+    if dimensions:  # The parts were found without units, and may lack a constant that has one.
+        nodes, outputs = dimensions.completed(nodes, outputs, columns, is_form=True)
     formula = Formula.from_nodes(nodes, outputs, columns)
     names = [*named, *(next(spare) for _ in formula.fitted[len(named) :])]
     program = formula.opened(dict(zip(formula.fitted, names, strict=True)))

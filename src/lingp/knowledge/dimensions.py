@@ -64,9 +64,12 @@ class Dimensions:
         return _FIRST_PRICE + _FURTHER_PRICE * (count - 1) if count else 0.0
 
     def completed(
-        self, nodes: np.ndarray, outputs: Sequence[int], names: Sequence[str]
+        self, nodes: np.ndarray, outputs: Sequence[int], names: Sequence[str], is_form: bool = False
     ) -> tuple[np.ndarray, list[int]]:
-        """The same function, with a parameter wherever a number or a factor of 1 has a unit."""
+        """The same function, with a parameter wherever a number or a factor of 1 has a unit.
+
+        The numbers of a user's form stay as they are.
+        """
         needs = self._needs(nodes, outputs, names)
         if all(kind < _Kind.NUMBER for kind, _ in needs):
             return nodes, list(outputs)
@@ -75,7 +78,7 @@ class Dimensions:
 
         def used(node: int, use: tuple[int, int]) -> int:
             place = places[node]
-            if (_Kind.NUMBER, use) in needs:
+            if (_Kind.NUMBER, use) in needs and not is_form:
                 rows.append((PARAMETER, 0, 0, numbers[node]))
                 place = len(rows) - 1
             if (_Kind.FACTOR, use) in needs:

@@ -69,11 +69,11 @@ class Grammar:
         return type(self)(self.operators, self.custom, self.max_size, self.forbidden)
 
     def admits(self, program: Program) -> bool:
-        return (
-            self.is_well_formed(program)
-            and self.dimensions.agree_in(program)
-            and self.requirements.are_met_by(program)
-        )
+        return self.is_well_formed(program) and self.agrees_with_knowledge(program)
+
+    def agrees_with_knowledge(self, program: Program) -> bool:
+        """The part of the check that holds for the user's own forms too."""
+        return self.dimensions.agree_in(program) and self.requirements.are_met_by(program)
 
     def is_well_formed(self, program: Program) -> bool:
         """The part of the check that neither other values nor more constants can change."""

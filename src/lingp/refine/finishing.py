@@ -59,7 +59,8 @@ class Finisher:
 
     def refit(self, old: Finished) -> Finished:
         """The same formula with its constants fitted to these rows. Simple numbers stay."""
-        nodes, outputs = old.formula.nodes(self.given.names)
+        names = self.given.names
+        nodes, outputs = self.scorer.grammar.dimensions.completed(*old.formula.nodes(names), names)
         draft = self.scorer.draft(nodes, outputs, 30, old.shrinkage)
         return replace(self.finished(draft), shrinkage=old.shrinkage)
 
