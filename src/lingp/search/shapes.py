@@ -12,7 +12,7 @@ from lingp.program.builder import Builder
 from lingp.program.program import Program
 
 MOST_ROWS = 256
-_GUESSES = 48
+_GUESSES, _WAVES = 48, 3
 _FREQUENCIES_PER_PERIOD = 4
 
 
@@ -142,10 +142,7 @@ def _guesses(x: np.ndarray, residual: np.ndarray, random: np.random.Generator) -
 
 
 def _waves(x: np.ndarray, residual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The frequencies and phases at the periodogram's highest points, up to Nyquist's limit."""
-    count = _FREQUENCIES_PER_PERIOD * (len(np.unique(x)) - 1) // 2
-    step = 2 * math.pi / _FREQUENCIES_PER_PERIOD / np.ptp(x)
-    turns = np.cumprod(np.broadcast_to(np.exp(-1j * step * x), (count, len(x))), axis=0)
-    amplitudes = turns @ residual
-    highest = np.argsort(-np.abs(amplitudes), kind="stable")[:_FREQUENCIES_PER_PERIOD]
-    return step * (highest + 1), np.angle(amplitudes[highest]) + math.pi / 2
+    """The frequencies and phases at the periodogram's highest peaks."""
+    frequencies = spectral_lines(x, residual, _WAVES)
+    amplitudes = np.exp(-1j * np.outer(frequencies, x)) @ residual
+    return frequencies, np.angle(amplitudes) + math.pi / 2
