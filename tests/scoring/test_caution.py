@@ -10,7 +10,7 @@ from lingp.scoring.caution import Caution
 X = np.random.default_rng(0).uniform([1, -2], [3, 2], (300, 2)).T.copy()
 
 
-def price(text, share=0.2, X=X, cost=1e9):
+def price(text, share=0.2, X=X, cost=70.0):
     builder = Builder(("x", "s"))
     outputs = builder.include(Program.parse(text))
     return Caution(X, X.shape[1]).price(builder.nodes(), outputs, share, cost)
@@ -33,6 +33,10 @@ def test_a_tame_formula_is_free(text):
 
 def test_an_explosion_costs_more_than_a_pole():
     assert price("exp(12*x**2)", share=0) > 2 * price("s/(x - 0.8)", share=0) + 30
+
+
+def test_a_long_formula_pays_more_for_a_wave():
+    assert price("sin(x)", cost=140.0) > 7 * price("sin(x)", cost=70.0)
 
 
 def test_a_rating_may_be_one_lower_in_a_new_row():

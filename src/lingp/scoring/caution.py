@@ -18,6 +18,9 @@ _TAME, _RISK = 1.5, 10.0
 _GENTLE_SPAN = 15.0  # Of an exponent. Over more, most of its range is flat at the rows' precision.
 _WAVE_FACTOR = 2.0  # Cycles are rarer than thresholds. Set on real tables.
 _SAMPLES_PER_PERIOD = 4  # With fewer, a wave only tells the input's levels apart.
+# A cost that few laws pass. A longer formula is an approximation however closely it fits, and its
+# bends soon get dear. Set on precise real tables, whose formulas otherwise had waves.
+_LONGEST_LAW = 70.0
 _MAY_BEND = BENDS | np.isin(np.arange(OPCODES), (EXP, TANH))
 
 
@@ -40,7 +43,8 @@ class Caution:
         values = dict(zip(wanted, table, strict=True))
         unit = BEND_PRICE * math.hypot(1, doubt(share, self._rows))
         uses = nodes[["op", "a"]][steps].tolist()
-        bends = sum(_bend_price(op, values[operand][:_PROBES], unit) for op, operand in uses)
+        dearer = unit * max(cost / _LONGEST_LAW, 1.0) ** 3
+        bends = sum(_bend_price(op, values[operand][:_PROBES], dearer) for op, operand in uses)
         risk = unit * _wildness(np.array([values[output] for output in outputs]))
         # A law may do what it likes beside its data, and a short formula may well be one.
         return bends + min(risk, cost)
