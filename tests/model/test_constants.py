@@ -29,7 +29,7 @@ def test_constants_print_in_the_formulas_order_with_names_that_no_column_has():
         "offset   2.00            0.30",
     ]
     assert MODEL.constants["offset"] == MODEL.constants[1] == ("offset", 2, 0.3, None)
-    assert list(pd.DataFrame(MODEL.constants)) == ["name", "value", "standard_error"]
+    assert list(pd.DataFrame(MODEL.constants)) == ["name", "value", "standard_error", "unit"]
     np.testing.assert_allclose(MODEL.constants.covariance, COVARIANCE[::-1, ::-1])
 
 

@@ -63,7 +63,7 @@ def test_several_targets_have_a_column_each():
         (MODEL, [1, 2], "each of the 1 rows"),
         (MODEL, [-1], "row 1: a weight cannot be negative"),
         (replace(MODEL, classes=(0, 1), noises=()), None, "classifier has probabilities"),
-        (load(Path(__file__).parent / "fixtures/version-1/relative.json"), None, "needs a warm"),
+        (load(Path(__file__).parent / "fixtures/version-1/relative.json"), None, "fit it again"),
     ],
 )
 def test_what_has_no_deviation_says_why(model, weights, message):
