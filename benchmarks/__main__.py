@@ -32,6 +32,7 @@ STAND_ALONE = (
     "exports",
     "interfaces",
     "long_runs",
+    "budgets",
     "cluster",
     "certificates",
 )

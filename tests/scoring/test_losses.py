@@ -72,9 +72,7 @@ def test_both_least_squares_forms_have_the_losss_own_gradient(name, Y):
     targets, weights = loss.linearise(Y, outputs)
     pull = (targets - outputs * loss.scales) * loss.scales * weights
     assert_allclose(pull * loss.weights(problem), wanted, rtol=1e-4, atol=1e-6)
-    slopes = np.repeat(np.eye(len(Y))[:, :, None], ROWS, axis=2)
-    residuals, factors = loss.whiten(Y, outputs, slopes)
-    pull = np.sum(slopes * factors * residuals, axis=1)
+    pull = np.multiply(*loss.whiten(Y, outputs))
     assert_allclose(pull * loss.weights(problem), wanted, rtol=1e-4, atol=1e-6)
 
 
@@ -92,7 +90,7 @@ def test_how_wild_a_wild_row_is_does_not_matter_to_the_robust_loss():
     (near, loss), (far, _) = (pose("robust", Y[:1] + size * is_wild) for size in (1e2, 1e9))
     assert loss.mean(near, outputs) == loss.mean(far, outputs) < 0.1
     assert loss.best_constant(near) == loss.best_constant(far)
-    residuals, _ = loss.whiten(far.Y, outputs, np.ones((1, 1, ROWS)))
+    residuals, _ = loss.whiten(far.Y, outputs)
     assert_allclose(residuals, np.where(is_wild, 0, Y[:1] - outputs))
 
 

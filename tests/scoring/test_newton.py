@@ -8,7 +8,7 @@ from lingp.kernels.operators import CONSTANT, PARAMETER
 from lingp.problem.rows import Problem
 from lingp.program.builder import Builder
 from lingp.scoring.losses import loss_of
-from lingp.scoring.newton import expand, fit_parameters, optimism, parameters_of
+from lingp.scoring.newton import expand, fit_parameters, optimism, parameters_of, whitened
 
 
 def pose(text, x, Y, weights=None, loss="squared"):
@@ -90,3 +90,39 @@ def test_optimism_is_what_leaving_rows_out_adds_to_a_lines_error():
     missed = y - [np.polyval(line, at) for line, at in zip(lines, x, strict=True)]
     expected = fit.error + optimism(nodes, outputs, fit, problem, loss)
     assert expected == pytest.approx(np.average(missed**2, weights=weights))
+
+
+SHARING = "u = exp(0.3*x); 0.2*u + 0.1; 0.5*u - 0.4*x; 0.7*x + 0.6; x"
+
+
+@pytest.mark.parametrize("loss", ["squared", "robust", "log"])
+def test_several_outputs_have_the_curvature_of_their_whole_table(loss):
+    rng = np.random.default_rng(0)
+    x, weights = rng.uniform(0.1, 2, (2, 2100))
+    posed = pose(SHARING, x, np.eye(4)[:, rng.integers(4, size=2100)], weights, loss)
+    errors, tables = zip(*whitened(*posed), strict=True)
+    table = np.concatenate(tables, axis=2).reshape(8, -1)
+    fit = expand(*posed)
+    assert fit.error == pytest.approx(sum(errors))
+    assert_allclose(fit.pull, table[:-1] @ table[-1], atol=1e-10)
+    assert_allclose(fit.curvature, table[:-1] @ table[:-1].T, atol=1e-10)
+
+
+def test_each_of_several_targets_has_its_own_leverage():
+    rng = np.random.default_rng(0)
+    nodes, outputs, *rows = posed = pose(SHARING, rng.uniform(0, 2, 12), rng.normal(size=(4, 12)))
+    table = next(whitened(*posed))[1].reshape(8, -1)
+    leverages = np.sum(np.linalg.qr(table[:-1].T).Q ** 2, axis=1)
+    expected = table[-1] ** 2 @ ((1 - leverages) ** -2 - 1)
+    assert optimism(nodes, outputs, expand(*posed), *rows) == pytest.approx(expected)
+
+
+def test_two_scores_have_the_optimism_of_one_logit():
+    rng = np.random.default_rng(0)
+    x, Y = rng.normal(size=30), np.eye(2)[:, rng.integers(2, size=30)]
+    one, two = (
+        pose("0.4*x + 0.3", x, Y[1], loss="log"),
+        pose("0.1*x + 0.2; 0.5*x + 0.5", x, Y, loss="log"),
+    )
+    rises = [optimism(*posed[:2], expand(*posed), *posed[2:]) for posed in (one, two)]
+    assert rises[0] == pytest.approx(rises[1], rel=1e-3)

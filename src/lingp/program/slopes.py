@@ -7,7 +7,7 @@ import numpy as np
 from lingp.kernels.operators import PARAMETER, VARIABLE
 from lingp.kernels.tape import TAPE, differentiate
 from lingp.program.builder import Builder
-from lingp.program.structure import Structure
+from lingp.program.structure import Structure, live_nodes
 
 _BLOCK = 2048
 
@@ -24,6 +24,22 @@ def with_nudges(
     return builder.nodes(), outputs
 
 
+def blocks_of(count: int) -> list[slice]:
+    """Rows in nearly equal blocks."""
+    length = -(-count // -(-count // _BLOCK)) if count else 1
+    return [slice(start, min(start + length, count)) for start in range(0, count, length)]
+
+
+def taken_alone(nodes: np.ndarray, output: int) -> tuple[np.ndarray, list[int], np.ndarray]:
+    """The nodes that one output needs, that output, and its parameters' places among them all."""
+    numbered, is_parameter = nodes.copy(), nodes["op"] == PARAMETER
+    numbered["value"][is_parameter] = np.arange(np.count_nonzero(is_parameter))
+    own, outputs = live_nodes(numbered, [output])
+    places = own["value"][own["op"] == PARAMETER].astype(int)
+    own["value"][own["op"] == PARAMETER] = nodes["value"][is_parameter][places]
+    return own, outputs, places
+
+
 def slopes_in_blocks(
     nodes: np.ndarray, outputs: Sequence[int], X: np.ndarray
 ) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
@@ -34,11 +50,9 @@ def slopes_in_blocks(
     nodes, parameters, count = nodes.copy(), np.flatnonzero(nodes["op"] == PARAMETER), X.shape[1]
     variables = np.flatnonzero(nodes["op"] == VARIABLE)
     columns, nodes["a"][variables] = nodes["a"][variables], variables
-    length = -(-count // -(-count // _BLOCK)) if count else 1
-    memory, tape = np.empty((2 * len(nodes) + 1) * length), np.zeros(1, TAPE)
-    for start in range(0, count, length):
-        rows = slice(start, min(start + length, count))
-        n = rows.stop - start
+    memory, tape = np.empty((2 * len(nodes) + 1) * min(count, _BLOCK)), np.zeros(1, TAPE)
+    for rows in blocks_of(count):
+        n = rows.stop - rows.start
         table = memory[: (2 * len(nodes) + 1) * n].reshape(-1, n)
         table[variables] = X[columns, rows]
         first = memory.ctypes.data

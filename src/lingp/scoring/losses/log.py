@@ -56,16 +56,13 @@ class Log(Squared):
         weights = np.maximum(weights, 0.15 * np.abs(Y - chances).max(axis=0))
         return outputs + (self._soft(Y) - chances) / weights, weights
 
-    def whiten(
-        self, Y: np.ndarray, outputs: np.ndarray, slopes: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def whiten(self, Y: np.ndarray, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         chances = self._chances(outputs)
-        if len(Y) == 1:
-            roots = np.sqrt(chances * (1 - chances) + 1e-12)
-        else:
-            roots = np.sqrt(chances + 1e-12)
-            slopes -= np.sum(slopes * chances, axis=1, keepdims=True)
+        roots = np.sqrt((chances * (1 - chances) if len(Y) == 1 else chances) + 1e-12)
         return (self._soft(Y) - chances) / roots, roots
+
+    def coupling(self, outputs: np.ndarray) -> np.ndarray | None:
+        return self._chances(outputs) if len(outputs) > 1 else None
 
     def _soft(self, Y: np.ndarray) -> np.ndarray:
         return Y + self.softening * (1 / max(len(Y), 2) - Y)

@@ -49,8 +49,6 @@ class Poisson(Squared):
     def linearise(self, Y: np.ndarray, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return Y, 1 / np.maximum(outputs[0], self._floor)
 
-    def whiten(
-        self, Y: np.ndarray, outputs: np.ndarray, slopes: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def whiten(self, Y: np.ndarray, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         roots = np.sqrt(self.linearise(Y, outputs)[1])
         return (Y - outputs) * roots, roots

@@ -38,9 +38,7 @@ class Robust(Squared):
         tame = self._tame(Y, outputs)
         return np.where(tame, Y, outputs) * self.scales, np.where(tame, 1.0, 1e-12)
 
-    def whiten(
-        self, Y: np.ndarray, outputs: np.ndarray, slopes: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def whiten(self, Y: np.ndarray, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scales = self.scales * self._tame(Y, outputs)
         return (Y - outputs) * scales, scales
 

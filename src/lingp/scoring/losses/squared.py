@@ -74,11 +74,10 @@ class Squared:
         """Targets and extra row weights of the least-squares problem that is like this one here."""
         return Y * self.scales, np.ones(Y.shape[1])
 
-    def whiten(
-        self, Y: np.ndarray, outputs: np.ndarray, slopes: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Residuals, and factors on the slopes, whose least squares is a Newton step.
-
-        The slopes are (parameters, outputs, rows), and may be changed in place.
-        """
+    def whiten(self, Y: np.ndarray, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Residuals, and factors on the slopes, whose least squares is a Newton step."""
         return (Y - outputs) * self.scales, self.scales
+
+    def coupling(self, outputs: np.ndarray) -> np.ndarray | None:
+        """If only differences between outputs count: the weights of the mean that slopes lose."""
+        return None

@@ -58,9 +58,7 @@ class Stated(Squared):
         weights = np.nan_to_num(weights, posinf=0.0)
         return Y, weights.clip(1e-12 * (weights.max() if weights.max() > 0 else 1.0))
 
-    def whiten(
-        self, Y: np.ndarray, outputs: np.ndarray, slopes: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def whiten(self, Y: np.ndarray, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         roots = np.sqrt(self.linearise(Y, outputs)[1])
         return (Y - outputs) * roots, roots
 
