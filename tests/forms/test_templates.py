@@ -58,3 +58,12 @@ def test_units_and_requirements_are_for_the_whole_and_not_its_parts():
     options = {"units": {"a": "m", "t": "s", "y": "m/s"}, "require": ["decreasing in t", "y >= 0"]}
     model = fitted("?(a)*exp(-k*t)", 1.3 * a**2 * np.exp(-0.6 * t), **options)
     assert model.fitted_names["k"] == pytest.approx(0.6)
+
+
+@pytest.mark.parametrize(
+    ("form", "y", "size"),
+    [("?(a) + k", a * a + 3, 4), ("?(a)*exp(?(b))", a * a * np.exp(-1.3 / b), 7)],
+    ids=["constant", "factor"],
+)
+def test_a_part_keeps_no_offset_that_the_form_has_already(form, y, size):
+    assert fitted(form, y, effort=0.02).size <= size + 1

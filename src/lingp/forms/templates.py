@@ -206,12 +206,16 @@ def _without_spare_constants(filled: _Filled) -> _Filled:
     allowed = filled.error * (1 + _SPARE_ROWS / scorer.rows) + scorer.floor
     for index in [*reversed(range(len(filled.parts)))] * 2:
         part = filled.parts[index]
-        fixed = (_with_fixed(part, place, value) for place in part.fitted for value in (1.0, 0.0))
+        fixed = (_with_fixed(part, place, value) for place in part.fitted for value in (0.0, 1.0))
         trials = (filled.with_part(index, formula).fitted() for formula in fixed)
         filled = next((trial for trial in trials if trial.error <= allowed), filled)
         finisher = Finisher(filled.problem_of(index), scorer.grammar)
         if tidy := finisher.finish(filled.parts[index].program):
-            filled = min(filled.with_part(index, tidy.formula).fitted(), filled, key=_Filled.length)
+            trial = filled.with_part(index, tidy.formula).fitted()
+            # An exact fit's length hangs on the last digits of its constants.
+            filled = (
+                trial if trial.error <= scorer.floor else min(trial, filled, key=_Filled.length)
+            )
     return filled
 
 
