@@ -67,3 +67,13 @@ def test_the_releases_checkpoint_starts_a_search_under_todays_defaults(run, capl
     table = tests.parent / "examples" / "pendulum.csv"
     run("fit --effort 0.000001 --checkpoint old.json --out m.json", table)
     assert "starts from its formulas" in caplog.text and load("m.json").r2 > 0.999
+
+
+def test_rows_that_a_releases_checkpoint_may_have_seen_are_never_tested_on(run):
+    tests = Path(__file__).parents[1]
+    shutil.copy(tests / "fitting" / "fixtures" / "checkpoint-1-pendulum.json", "old.json")
+    table = tests.parent / "examples" / "pendulum.csv"
+    options = "--effort 0.000001 --checkpoint old.json --ordered --folds 0 --out m.json"
+    assert "No rows are set aside" in run(f"fit {options}", table).err
+    assert load("m.json").r2 > 0.999 and load("m.json").certificate is None
+    assert "never saw" in run("certify m.json", table, status=1).err

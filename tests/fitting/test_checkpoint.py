@@ -152,6 +152,20 @@ def test_a_version_1_checkpoint_still_gives_its_formulas(path, caplog):
     assert outcome.front[outcome.chosen].error < 1e-15
 
 
+def test_another_releases_checkpoint_for_other_rows_is_used_and_kept(path, caplog):
+    a, b = np.random.default_rng(0).uniform(1, 5, (2, 30))
+    problem = Problem(("a", "b"), np.array([a, b]), np.array([(a * a * a + b) / (a * b * b + 3)]))
+    shutil.copy(VERSION_1, path)
+    settings = Settings(effort=1e-6, checkpoint=path)
+    outcome = find_formulas(problem, settings)
+    assert outcome.front[outcome.chosen].error < 1e-15
+    assert find_formulas(problem, settings) == outcome
+    assert "Resuming from" in caplog.text
+    with pytest.raises(LingpError, match="for other data"):
+        find_formulas(replace(problem, names=("c", "d")), settings)
+    assert path.read_bytes() == VERSION_1.read_bytes()
+
+
 def leaves(value):
     for key in list(value) if isinstance(value, dict) else range(min(len(value), 6)):
         yield value, key

@@ -15,7 +15,7 @@ from lingp.cli.options import (
     Reading,
     TablePath,
     check_outputs,
-    chosen_model,
+    chosen_formula,
     column_names,
     note,
     with_option_groups,
@@ -51,7 +51,7 @@ def certify(
 ) -> None:
     """Bound a model's error, from rows that its fit never saw."""
     check_outputs([out], [path])
-    model = chosen_model(model_path, choice)
+    model = chosen_formula(model_path, choice)
     table = read_for(model, path, reading.options())
     targets = tuple(column_names(target, table.columns) or model.targets)
     if exposure := model.provenance.exposure:

@@ -15,7 +15,7 @@ from lingp.cli.options import (
     Reading,
     TablePath,
     check_outputs,
-    chosen_model,
+    chosen_formula,
     column_names,
     note,
     testing_option,
@@ -23,6 +23,7 @@ from lingp.cli.options import (
 )
 from lingp.cli.warm_start import inherited, with_earlier_test_rows
 from lingp.errors import LingpError
+lazy from lingp.fitting.checkpoint import carried_over
 lazy from lingp.fitting.fit import Fit, check_forms, fit_models
 lazy from lingp.fitting.interruption import watching_for_ctrl_c
 lazy from lingp.fitting.knowledge import header_units
@@ -85,7 +86,7 @@ def fit(
         dataset = dataset.with_test_rows(test_share)
     else:
         check_outputs([report], [search.warm_start])
-        earlier = chosen_model(search.warm_start, None)
+        earlier = chosen_formula(search.warm_start, None)
         options = earlier.provenance.reading if reading == Reading() else options
         settings = replace(settings, require=settings.require or earlier.requirements)
         table = read_table(path, options)
@@ -93,13 +94,19 @@ def fit(
         dataset = _dataset(table, columns, loss, claim)
         dataset = with_earlier_test_rows(earlier, dataset, claim.dependence(), test_share)
     settings = replace(settings, units=_units(search, dataset, earlier))
+    continued = None
+    if settings.checkpoint and dataset.test_rows.any():
+        continued = carried_over(settings, dataset.encoded.complete_in(dataset.encoded.data.names))
+    if continued:
+        dataset = dataset.without_test_rows()
+        note("No rows are set aside, as the checkpoint's formulas may have seen any of them.")
     note(*terminal_validation.split_lines(dataset))
 
     with watching_for_ctrl_c() as interruption:
         provenance = Provenance(
             options, dataset.holdout, dataset.weights, columns.sigma, columns.exposure
         )
-        result = _search(dataset, settings, provenance, earlier)
+        result = _search(dataset, continued or settings, provenance, earlier)
         front = result.front if choice is None else _chosen(result.front, choice)
         certificate = dataset.certificate(front.chosen, claim.coverage, claim.confidence)
         model = front.with_chosen(replace(front.chosen, certificate=certificate)).chosen
@@ -138,7 +145,7 @@ def _dataset(table: Table, columns: Columns, loss: str | None, claim: Claim) -> 
         roles = replace(
             roles, targets=(rate_name(roles.targets[0], columns.exposure), *roles.targets[1:])
         )
-    if reason == "has two values" and (columns.sigma or loss == "poisson"):
+    if reason == "has two values" and (columns.sigma or (loss and loss_named(loss).counts)):
         reason = None
     classify = reason is not None if columns.classify is None else columns.classify
     if classify and loss is not None:

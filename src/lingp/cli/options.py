@@ -128,6 +128,16 @@ def chosen_model(path: Path, choice: int | None) -> Model:
     return model if choice is None else model.front.choose(choice).chosen
 
 
+def chosen_formula(path: Path, choice: int | None) -> Model:
+    """For the commands that need its target in a table, where a system's slopes are not."""
+    if (model := chosen_model(path, choice)).motion:
+        raise LingpError(
+            f"{path} holds differential equations, and this is for a formula from `lingp fit`. "
+            "`lingp dynamics` tests a system, and `lingp simulate` gives its path."
+        )
+    return model
+
+
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path]) -> None:
     """Refuse a path that cannot be written, or that would destroy an input or another output."""
     taken = [Path(path) for path in inputs]

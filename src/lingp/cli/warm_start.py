@@ -50,7 +50,7 @@ def with_earlier_test_rows(
     is_other = stated.known and stated != Dependence(
         holdout.group, holdout.ordered, holdout.independent
     )
-    untested = replace(dataset, holdout=replace(holdout, cut=None, kept=()))
+    untested = replace(dataset, holdout=holdout).without_test_rows()
     if share == 0 or holdout.cut is None:
         return untested if holdout.known and not is_other else dataset
     if is_other or not (

@@ -70,8 +70,6 @@ class Checkpoint:
             options = "seed, operators, loss, selection, search, unit or requirement"
             raise LingpError(f"{path} is a checkpoint for another {options}. {remedy}")
         if "data" in changed:
-            if "code" in changed:
-                remedy += " If the table is the same, see Upgrading in lingp's changelog."
             raise LingpError(f"{path} is a checkpoint for other data. {remedy}")
         for program in file.front:
             if len(program.outputs) != len(problem.Y) or {*program.variables} - {*problem.names}:
@@ -111,6 +109,34 @@ class Checkpoint:
             _log.warning(f"{error} The search goes on.")
         now = time.monotonic()
         self._due = now + max(_SECONDS_BETWEEN_SAVES, (now - began) / _MOST_TIME_SHARE)
+
+
+def carried_over(settings: Settings, problem: Problem) -> Settings | None:
+    """The settings that go on from another release's checkpoint for rows that are not these.
+
+    Releases differ in the rows and columns that they take from one table, so the file may be for
+    this table or for another. It stays as it is, and the search keeps its state beside it.
+    """
+    if settings.checkpoint is None or settings.search is None:
+        return None
+    file = _read(path := Path(settings.checkpoint))
+    if file is None or file.code == code_digest():
+        return None
+    usable = [
+        program
+        for program in file.front
+        if len(program.outputs) == len(problem.Y) and {*program.variables} <= {*problem.names}
+    ]
+    if file.data == data_digest(_by_old_default(problem)) or not any(p.variables for p in usable):
+        return None
+    beside = path.with_name(f"{path.name}.continued")
+    _log.warning(
+        f"{path} is from another lingp, for other training rows or columns. A search starts from "
+        f"its formulas and is saved in {beside}. Test the model only on rows that neither has seen."
+    )
+    start = (*settings.start, *(program.as_steps() for program in usable))
+    settings = replace(settings, checkpoint=beside, start=start)
+    return carried_over(settings, problem) or settings
 
 
 def _by_old_default(problem: Problem) -> Problem:

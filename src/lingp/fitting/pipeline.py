@@ -10,7 +10,7 @@ import numpy as np
 
 from lingp.errors import LingpError
 from lingp.fitting.candidates import finished_formulas, forms_alone
-from lingp.fitting.checkpoint import Checkpoint
+from lingp.fitting.checkpoint import Checkpoint, carried_over
 from lingp.fitting.interruption import watching_for_ctrl_c
 from lingp.fitting.outcome import Outcome, Progress
 from lingp.fitting.rounds import run_rounds
@@ -102,6 +102,7 @@ def _fit_form(form: Form, finisher: Finisher, settings: Settings) -> Finished:
 def _begin(
     problem: Problem, settings: Settings, known: Sequence[Finished], searches: int
 ) -> tuple[Search, Checkpoint | None]:
+    settings = carried_over(settings, problem) or settings
     starts = [_start(text, problem, settings) for text in settings.start]
     starts += [formula.program for formula in known]
     checkpoint = None

@@ -64,6 +64,9 @@ class Dataset:
             raise LingpError(f"--test-share must be from 0 to under 1, such as 0.2, not {share}.")
         return replace(self, holdout=draws.holdout(share)) if share else self
 
+    def without_test_rows(self) -> Dataset:
+        return replace(self, holdout=replace(self.holdout, cut=None, kept=()))
+
     def default_folds(self, test_share: float | None) -> int:
         """A table that is too small to spare test rows is cross-validated instead."""
         return FOLDS if test_share is None and self.holdout.cut is None else 0
