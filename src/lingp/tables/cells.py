@@ -26,6 +26,7 @@ GAP_MARKS_AMONG_NUMBERS = frozenset(
     + ["-", "--", "---", "–", "—", "..", "...", "*", "**", "none", "missing", "n.a.", "-nan"]
     + ["#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!", "\\n"]
 )
+_MIDNIGHT = " 00:00:00"  # A frame or a workbook adds it to a day that a text file has bare.
 TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 # A number with what people type around one: (1.5), <0.01, $1,200, 3.5-, 12 %, 4.2 kg.
 DRESSED_NUMBER = re.compile(
@@ -200,7 +201,9 @@ def positions_among(levels: Sequence[str], table: Table, name: str) -> np.ndarra
     """
     spelt = {level: index for index, level in enumerate(levels)}
     valued: dict[Any, int] = {value: spelt[level] for level, value in values_of(levels).items()}
+    spelt = {level.removesuffix(_MIDNIGHT): index for level, index in spelt.items()} | spelt
     texts, codes = factorize(table.column(name))
+    texts = [text if text in spelt else text.removesuffix(_MIDNIGHT) for text in texts]
     found = np.array([*(spelt.get(t, valued.get(quantity_in(t), -1)) for t in texts), -1])[codes]
     # Reading a file turns 1.10 into 1.1 and NA into a gap, which must not cost such a level.
     if any(number_in(v) is not None and text_in(number_in(v)) != v for v in levels):

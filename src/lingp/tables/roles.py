@@ -1,6 +1,5 @@
 """Which columns are targets, which are inputs, and why the others are left out."""
 
-import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -16,6 +15,7 @@ from lingp.tables.cells import (
 )
 from lingp.tables.dates import Clock
 from lingp.tables.encoding import Encoding
+from lingp.tables.misspellings import folded
 from lingp.tables.rows import complete_rows, gap_counts
 from lingp.tables.table import Table, listed, repeated
 from lingp.tables.uncertainties import uncertainties
@@ -157,9 +157,7 @@ def _check_cells(table: Table, name: str, is_input: bool) -> None:
     texts, codes = factorize(values)
     spellings: dict[str, str] = {}
     for code, text in enumerate(texts):
-        other = spellings.setdefault(
-            unicodedata.normalize("NFKC", text).casefold().rstrip("."), text
-        )
+        other = spellings.setdefault(folded(text), text)
         if other != text and text.lower() not in TRUTH_VALUES:
             raise LingpError(
                 f"{table.place(int((codes == code).argmax()))}: column {name!r} has {text!r}, and "

@@ -7,12 +7,14 @@ import numpy as np
 from lingp.tables.cells import SAMPLE_SIZE, factorize, gaps, holds_dates, holds_numbers, is_year
 from lingp.tables.coded import Column
 from lingp.tables.encoding import MAX_LEVELS
+from lingp.tables.misspellings import folded, likely_slips
 
 MOSTLY_EMPTY = "mostly empty"
 DATES = "dates or times"
 IDENTIFIER = "an identifier"
 FREE_TEXT = "free text"
 ROW_COUNTER = "a row counter"
+MISSPELT = "too many categories, as some seem misspelt"
 ONE_VALUE = "the same in every row"
 YEAR = "a year"
 
@@ -44,8 +46,12 @@ def reason_to_leave_out(name: str, values: Column) -> str | None:
     texts, _ = factorize(filled)
     if len(texts) == 1:
         return ONE_VALUE
-    if len(texts) <= min(MAX_LEVELS, max(2, 2 * len(filled) / 3)):
+    most = min(MAX_LEVELS, max(2, 2 * len(filled) / 3))
+    if len(texts) <= most:
         return None
+    slips = {slip for slip, _ in likely_slips(filled)}
+    if len({folded(text) for text in texts if text not in slips}) <= most:
+        return MISSPELT
     return FREE_TEXT if 2 * sum(" " in text for text in texts) > len(texts) else IDENTIFIER
 
 

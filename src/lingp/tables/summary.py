@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from lingp.tables.cells import factorize, holds_numbers, labels, numbers
+from lingp.tables.misspellings import likely_slips
 from lingp.tables.roles import Roles
 from lingp.tables.rows import complete_rows, gap_counts
+from lingp.tables.screening import MISSPELT
 from lingp.tables.table import Table
 from lingp.tables.uncertainties import uncertainties
 
@@ -33,6 +35,13 @@ def describe(table: Table, roles: Roles) -> list[str]:
         per_column = [f"{count:,} in {name}" for name, count in counts.items()]
         rows += f", of which {skipped:,} with gaps ({_joined(per_column)})"
     lines.append(rows)
+    misspelt = [name for name, why in roles.left_out.items() if why == MISSPELT]
+    lines.extend(
+        f"{name} has {slip!r} in one row. If that is meant to be {meant!r}, correct it."
+        for name in (*used, *misspelt)
+        if name not in roles.clocks and name != roles.per and not holds_numbers(table.column(name))
+        for slip, meant in likely_slips(table.column(name))
+    )
     lines.extend(
         f"If {name} holds the target's error bars, give it to --sigma."
         for name, measured in uncertainties(table.columns).items()
