@@ -31,7 +31,7 @@ def front_with(lengths, chosen, **fields):
     """The k-th member has the size 2k + 1, and each fits better than the one before."""
     texts = ["*".join(["`<b>`"] * (k + 1)) for k in range(len(lengths))]
     models = [
-        Model(Program.parse(text), ENCODING, error=0.5**k, length=length, score=length)
+        Model(Program.parse(text), ENCODING, rows=50, error=0.5**k, length=length, score=length)
         for k, (text, length) in enumerate(zip(texts, lengths, strict=True))
     ]
     return Front([replace(model, **fields) for model in models], chosen)

@@ -103,6 +103,12 @@ def dynamics(
     driving = column_names(inputs, table.columns)
     recording = _recording(table, time, column_names(states, table.columns), driving, run)
     recording = recording.with_test(test_share)
+    for name in (name for form in settings.forms for name in form.names({})):
+        if name in table.columns and name not in recording.motion.columns:
+            raise LingpError(
+                f"A form uses the column {name!r}, which is no state or input. Add it to --inputs, "
+                "or give the constant another name."
+            )
     if test_share and not recording.held:
         note("There are too few rows to set some aside.")
     units = dict(search.units(units_in_headers(recording.motion.columns)))
@@ -142,7 +148,11 @@ def _recording(
     table.require(filter(None, [time, *states, *inputs, run]))
     if not states:
         others = [name for name in table.columns if name not in (time, run, *inputs)]
-        states = [name for name in others if holds_numbers(table.column(name))]
+        states = [
+            name
+            for name in others
+            if holds_numbers(values := table.column(name)) and len(factorize(values)[0]) > 1
+        ]
         note(f"States: {listed(states) or 'none'}; --states chooses others.")
     codes = None if run is None else factorize(labels(table, run))[1]
     if codes is not None and (codes < 0).any():

@@ -10,7 +10,7 @@ from lingp.forms.form import Form
 from lingp.knowledge.dimensions import Dimensions
 from lingp.knowledge.requirements import Requirements
 from lingp.knowledge.statements import Reader
-from lingp.knowledge.units import Unit, read_unit
+from lingp.knowledge.units import Unit, read_unit, with_clock_units
 from lingp.model.motion import Motion
 from lingp.problem.grammar import Grammar
 from lingp.tables.table import listed
@@ -38,16 +38,16 @@ class Assumptions:
                 raise LingpError(
                     f"There is a {kind} for {name!r}, but the {role} are {listed(known)}."
                 )
+        for form in (form for form in self.forms.values() if form.parts):
+            raise LingpError(f"{form.text!r} is a template, which a system cannot have.")
 
     def names(self, motion: Motion) -> tuple[str, ...]:
         """The columns that a found equation may use."""
         return motion.columns[: -1 if self.autonomous else None]
 
     def dimensions(self, recording: Recording) -> Dimensions:
-        """A slope has its state's unit over the time's. Dates count in their clock's unit."""
-        motion, texts = recording.motion, dict(self.units)
-        if texts and (clock := recording.encoding.clocks.get(motion.time)):
-            texts[motion.time] = clock.unit
+        """A slope has its state's unit over the time's."""
+        motion, texts = recording.motion, with_clock_units(self.units, recording.encoding.clocks)
         units = {name: read_unit(text, name) for name, text in texts.items()}
         velocities = motion.states[len(motion.measured) :]
         for k, state in enumerate(motion.states):
@@ -60,7 +60,9 @@ class Assumptions:
         """One for each state."""
         motion, dimensions = recording.motion, self.dimensions(recording)
         box = {name: samples.ranges[name] for name in self.names(motion)}
-        reader = Reader(box, {name: [name] for name in box}, {"slope": 0})
+        reader = Reader(
+            box, {name: [name] for name in box}, {"slope": 0}, recording.encoding.clocks
+        )
         texts = {motion.place_of(name): given for name, given in self.require.items()}
         return [
             replace(

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import wraps
+from inspect import isroutine
 from numbers import Integral
 from os import PathLike
 from typing import Any, Concatenate, Literal, Self
@@ -157,9 +158,12 @@ class SymbolicEstimator(BaseEstimator):
             max_time=self.max_time,
             n_jobs=self.n_jobs,
             seed=seed_from(self.random_state),
-            start=tuple(map(_text, _several(self.start))),
-            forms=tuple(f if isinstance(f, Form) else Form(_text(f)) for f in _several(self.forms)),
-            require=tuple(_several(self.require)),
+            start=tuple(map(_text, _several("start", self.start))),
+            forms=tuple(
+                form if isinstance(form, Form) else Form(_text(form))
+                for form in _several("forms", self.forms)
+            ),
+            require=tuple(_several("require", self.require)),
             checkpoint=self.checkpoint,
             client=self.client,
         )
@@ -209,7 +213,9 @@ def seed_from(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**31 - 1))
 
 
-def _several(given: Any) -> Iterable[Any]:
+def _several(name: str, given: Any) -> Iterable[Any]:
+    if isinstance(given, Mapping):
+        raise LingpError(f"{name} must be a list of texts, not a dict")
     if given is None:
         return ()
     return given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
@@ -217,4 +223,6 @@ def _several(given: Any) -> Iterable[Any]:
 
 def _text(formula: Any) -> str:
     """From text, a program or a model."""
+    if isroutine(formula):
+        raise LingpError("write a formula as text, such as 'a*x + b', not as a Python function")
     return str(getattr(formula, "program", formula))

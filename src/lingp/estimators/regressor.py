@@ -12,6 +12,7 @@ from lingp.estimators.base import SymbolicEstimator, all_or_nothing
 from lingp.fitting.encoded import EncodedRows
 from lingp.forms.form import Form
 from lingp.model.model import Model
+from lingp.scoring.losses import loss_named
 from lingp.search.protocol import SearchSettings
 from lingp.workers import Cluster
 
@@ -94,7 +95,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
 
         `sigma` holds each y's known standard deviation. With `exposure` the formula is a rate.
         """
-        if self.loss == "log":
+        if loss_named(self.loss).classifies:
             raise LingpError("the log loss is for classes: use SymbolicClassifier")
         return self._fit(
             EncodedRows.of(

@@ -60,6 +60,8 @@ class EncodedRows:
 
         Without `draws`, they follow from the `stated` groups, order or independence, or from `X`.
         """
+        if not isinstance(per, str | None):
+            raise LingpError(f"per must be the name of a column of X, not a {type(per).__name__}")
         inputs = as_table(X)
         targets = target_table(y, len(inputs))
         if sigma is not None:
@@ -127,6 +129,8 @@ class EncodedRows:
 
 def checked_weights(weights: Any, rows: int, kind: str = "weight") -> np.ndarray:
     """One finite weight from 0 up for each row. None, or one number, stands for all rows."""
+    if isinstance(weights, str):
+        raise LingpError(f"give the {kind} of each row, as in table[{weights!r}], not its name")
     if weights is None or np.isscalar(weights):
         weights = np.full(rows, 1 if weights is None else weights)
     table = as_table(weights)
@@ -148,7 +152,7 @@ def checked_weights(weights: Any, rows: int, kind: str = "weight") -> np.ndarray
 def _from_sigma(sigma: Any, weights: Any, loss: str, targets: Table) -> np.ndarray:
     if weights is not None:
         raise LingpError("sigma sets the rows' weights, so give one or the other")
-    if loss not in ("auto", "squared") or len(targets.columns) > 1:
+    if not loss_named(loss).takes_sigma() or len(targets.columns) > 1:
         raise LingpError("sigma is for one target, under the loss auto or squared")
     return checked_weights(sigma, len(targets), "sigma") ** -2.0
 

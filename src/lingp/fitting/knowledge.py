@@ -15,7 +15,7 @@ from lingp.knowledge.dimensions import Dimensions
 from lingp.knowledge.probes import Probes
 from lingp.knowledge.requirements import Requirements
 from lingp.knowledge.statements import Reader, Statement
-from lingp.knowledge.units import Unit, read_unit, units_in_headers
+from lingp.knowledge.units import Unit, read_unit, units_in_headers, with_clock_units
 from lingp.model.verdict import CLEAR
 from lingp.problem.rows import Problem
 from lingp.program.program import Program
@@ -55,7 +55,8 @@ def named_units(rows: EncodedRows, given: Iterable[tuple[str, str]]) -> dict[str
 def dimensions_for(rows: EncodedRows, texts: Mapping[str, str]) -> Dimensions:
     if not texts:
         return Dimensions()
-    units = {name: read_unit(text, name) for name, text in texts.items()}
+    timed = with_clock_units(texts, rows.encoding.clocks)
+    units = {name: read_unit(text, name) for name, text in timed.items()}
     numeric = {*rows.data.names, *(rows.targets if rows.classes is None else ())}
     for name in (name for name in units if name not in numeric):
         raise LingpError(f"{name!r} holds categories, so it cannot have the unit {texts[name]!r}")
@@ -84,7 +85,7 @@ def requirements_for(rows: EncodedRows, texts: Sequence[str]) -> Requirements:
     elif len(outputs) == 1 and "y" not in box:
         outputs["y"] = 0
     scales = data.Y.std(axis=1) + 1e-3 * np.abs(data.Y).max(axis=1)
-    reader = Reader(box, columns, outputs)
+    reader = Reader(box, columns, outputs, rows.encoding.clocks)
     return Requirements.read(texts, reader, np.where(scales > 0, scales, 1.0).tolist())
 
 

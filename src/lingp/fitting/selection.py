@@ -96,7 +96,7 @@ def arrange(formulas: Sequence[Finished]) -> tuple[list[Finished], int]:
         chosen = min(own, key=lambda form: form.score)
     best_find = min((f for f in ordered if not f.form), key=lambda f: f.length, default=None)
     kept = [chosen, best_find if any(formula.form for formula in ordered) else None]
-    front, least, seen = [], math.inf, {_skeleton(chosen)}
+    front, least, seen = [], math.inf, {*map(_skeleton, filter(None, kept))}
     for formula in ordered:
         is_kept = formula.form or any(formula is other for other in kept)
         is_worthy = formula.error < 0.9999 * least or abs(formula.length - chosen.length) < CLOSE

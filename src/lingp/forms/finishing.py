@@ -23,6 +23,7 @@ from lingp.scoring.newton import expand, parameters_of, whitened
 from lingp.scoring.noise import likeliest_noise
 
 _MOST_INPUTS_TESTED = 12
+_LEAST_EXACTNESS = 1e-12  # Of the floor: about the rounding of float64.
 
 
 def equation_for(form: Form, finisher: Finisher) -> Equation:
@@ -95,6 +96,7 @@ def finished_form(
         pull = whole.pull * math.sqrt(scorer.rows / scorer.sample.rows)
         inverse, unsure, doubts = precision_of(squares, values, cells, pull, is_noisy)
         draft = draft._replace(constants=draft.constants - _saved_by_snapping(scorer, draft))
+        inverse = inverse * _exactness(scorer, draft)
         found = _judge(finisher, formula).scored(draft, formula, inverse)
         if found.noises and is_noisy and not found.noises[0].shared:  # That is a pattern itself.
             doubts += _patterns(finisher, found, table[:, 0])
@@ -102,6 +104,13 @@ def finished_form(
         doubts += excess_scatter(found.chi_squared, scorer.rows - len(formula.fitted))
     formula = found.formula.without_errors(unsure)
     return replace(found, formula=formula, form=text, paid=structure, doubts=tuple(doubts))
+
+
+def _exactness(scorer: Scorer, draft: Draft) -> float:
+    """The score takes no error to be below its floor. A form's standard errors go on falling."""
+    if scorer.sample.dispersion:
+        return 1.0
+    return float(np.clip(draft.fit.error / scorer.floor, _LEAST_EXACTNESS, 1.0))
 
 
 def _judge(finisher: Finisher, formula: Formula) -> Finisher:

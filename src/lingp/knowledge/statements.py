@@ -10,7 +10,8 @@ from lingp.errors import LingpError
 from lingp.kernels.intervals import Interval
 from lingp.program.printing import PLAIN_NAME, format_name
 from lingp.program.program import Program
-from lingp.tables.table import listed
+from lingp.tables.dates import Clock
+from lingp.tables.table import as_table, listed
 
 Box = Mapping[str, Interval]
 
@@ -18,6 +19,8 @@ _MOST_CHARACTERS = 1000
 _SHAPES = {"increasing": (1, 1), "decreasing": (1, -1), "convex": (2, 1), "concave": (2, -1)}
 _SIGNS = {">=": 1, ">": 1, "≥": 1, "<=": -1, "<": -1, "≤": -1, "=": 0, "==": 0}
 _RELATION = re.compile(r"\s*([<>=]=|[<>=≥≤])\s*")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_DATE = re.compile(r"\d{4}-\d|\d[-/.]\d+[-/.]\d|\d:\d\d")
 _SHAPE = re.compile(rf"(?:(\S+) (?:is )?)??({'|'.join(_SHAPES)}) (?:in|with) (.+)", re.IGNORECASE)
 
 
@@ -46,13 +49,18 @@ class Use(NamedTuple):
 class Reader:
     """`box` has the inputs' training ranges, and `columns` the inputs behind each column.
 
-    `outputs` has the names by which a requirement may call each output.
+    `outputs` has the names by which a requirement may call each output. The ends of a range of an
+    input with one of the `clocks` may be dates.
     """
 
     def __init__(
-        self, box: Box, columns: Mapping[str, Sequence[str]], outputs: Mapping[str, int]
+        self,
+        box: Box,
+        columns: Mapping[str, Sequence[str]],
+        outputs: Mapping[str, int],
+        clocks: Mapping[str, Clock] | None = None,
     ) -> None:
-        self._box, self._columns, self._outputs = box, columns, outputs
+        self._box, self._columns, self._outputs, self._clocks = box, columns, outputs, clocks or {}
         self._text, self._hidden = "", dict[str, str]()
 
     def read(self, text: str) -> list[Statement | Use]:
@@ -108,13 +116,23 @@ class Reader:
         name = self._input(parts[place])
         low, high = box[name]
         for sign, side in self._sides(parts, place):
-            end = self._formula(side)
-            if end.variables or not math.isfinite(value := float(end.evaluate({}))):
-                self._fail(f"needs a number as the end of a range of {name!r}")
+            value = self._end(side, name)
             low, high = value if sign >= 0 else low, value if sign <= 0 else high
         if low > high:
             self._fail(f"leaves {name!r} an empty range, from {low:g} to {high:g}: give both ends")
         return {name: (low, high)}
+
+    def _end(self, text: str, name: str) -> float:
+        """Read as a formula, the date 2024-03-01 would be the number 2020."""
+        if (clock := self._clocks.get(name)) and _DATE.search(text):
+            try:
+                return float(clock.elapsed(as_table({name: [text]}), name)[0])
+            except LingpError:
+                self._fail(f"has {text!r}, which is not written like the rows of {name!r}")
+        end = None if _ISO_DATE.fullmatch(text) else self._formula(text)
+        if not end or end.variables or not math.isfinite(value := float(end.evaluate({}))):
+            self._fail(f"needs a number as the end of a range of {name!r}")
+        return value
 
     def _sides(self, parts: list[str], place: int) -> list[tuple[int, str]]:
         """What `parts[place]` is compared with, and on which side of that it lies."""
@@ -149,7 +167,8 @@ class Reader:
         return self._outputs[name]
 
     def _fail(self, fault: str) -> NoReturn:
-        x, y = (format_name(next(iter(names), "y")) for names in (self._box, self._outputs))
+        numbers = sorted(self._box, key=lambda name: name not in self._columns)  # Indicators last.
+        x, y = (format_name(next(iter(names), "y")) for names in (numbers, self._outputs))
         right = f"increasing in {x}", f"{y} >= 0 for 0 <= {x} <= 10", f"{y} = 0 at {x} = 0"
         raise LingpError(
             f"the requirement {self._text!r} {fault}. Right ones are {listed(right)} "

@@ -12,6 +12,7 @@ lazy import pint
 lazy from pint.util import string_preprocessor, to_units_container
 
 from lingp.errors import LingpError
+from lingp.tables.dates import Clock
 
 _MOST_CHARACTERS, _LARGEST_POWER = 100, 12
 _HEADER = re.compile(r"\S\s*(?:\((.+)\)|\[(.+)\])\s*$")
@@ -48,6 +49,18 @@ def read_unit(text: str, column: str) -> Unit:
         f"{text!r:.60}, given for {column!r}, {fault}. Right ones are 'km/h', 'kg*m/s**2', '°C', "
         "'%' and '1'. A column may go without one."
     )
+
+
+def with_clock_units(texts: Mapping[str, str], clocks: Mapping[str, Clock]) -> dict[str, str]:
+    """Dates count in their clock's unit, so once any unit is given they have that one."""
+    for name in texts.keys() & clocks.keys():
+        given, own = (read_unit(text, name) for text in (texts[name], clocks[name].unit))
+        if given.dimensions != own.dimensions or given.scale != own.scale:
+            raise LingpError(
+                f"{name!r} is counted in {clocks[name]}, so its unit cannot be {texts[name]!r}. "
+                "Leave the unit out, or turn the column into numbers."
+            )
+    return {name: clock.unit for name, clock in clocks.items() if texts} | dict(texts)
 
 
 def units_in_headers(columns: Iterable[str]) -> dict[str, str]:

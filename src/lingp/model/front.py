@@ -26,6 +26,8 @@ class Member(Protocol):
     @property
     def size(self) -> int: ...
     @property
+    def rows(self) -> int: ...
+    @property
     def error(self) -> float: ...
     @property
     def length(self) -> float: ...
@@ -164,7 +166,7 @@ def _verdict(model: Member, best: Member, nats: float) -> str:
         return "likeliest" if model is best else "about as likely"
     if nats < math.log(_MOST_ODDS):
         return f"{float(f'{math.exp(nats):.1g}'):.0f} times less likely"
-    if model.error > best.error:
+    if model.error > best.error * _MOST_ODDS ** (2 / max(best.rows, 1)):  # The fit alone says so.
         return "fits clearly worse"
     return "needlessly complex" if model.size > best.size else "far less likely"
 

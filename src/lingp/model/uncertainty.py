@@ -31,8 +31,9 @@ def standard_deviations(
     if not noises or not knows_covariance(formula):
         raise LingpError(
             "this model does not hold its noise and its constants' covariance, which a standard "
-            "deviation needs. If it is old, fit it again with a warm start. Minimax and stated "
-            "losses give none, nor does a constant without a standard error."
+            "deviation needs. If it is old, fit it again with a warm start. Minimax, stated "
+            "losses and differential equations give none, nor does a constant without a standard "
+            "error."
         )
     with np.errstate(all="ignore"):
         pairs = zip(noises, outputs.T, strict=True)

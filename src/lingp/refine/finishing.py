@@ -17,7 +17,7 @@ from lingp.refine.draft import Draft, Scorer
 from lingp.refine.finished import Finished
 from lingp.refine.rounding import rounded
 from lingp.refine.simplify import simplified, with_fractions
-from lingp.scoring.losses import loss_of
+from lingp.scoring.losses import loss_named, loss_of
 from lingp.scoring.newton import expand, parameters_of
 
 SAMPLE_ROWS = 16_000
@@ -167,7 +167,8 @@ def with_known_noise(found: Finished, rows: Problem) -> Finished:
 
 
 def sample_of(problem: Problem) -> Problem:
-    if problem.draws and problem.loss == "auto" and len(problem.Y) == 1 and problem.per is None:
+    is_adaptive = loss_named(problem.loss).is_adaptive
+    if problem.draws and is_adaptive and len(problem.Y) == 1 and problem.per is None:
         # Shared noise makes a row several times as costly to score, and shows only in neighbours.
         is_few = problem.rows <= SAMPLE_ROWS // 4
         return problem if is_few else problem.take(problem.draws.runs(SAMPLE_ROWS // 4))

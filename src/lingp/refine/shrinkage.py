@@ -115,6 +115,8 @@ def _with_minus_signs(formula: Formula) -> Formula:
         if op == "+" and uses[term] == uses[factor] == 1 and constants[place] < 0:
             constants[place], steps[index] = -constants[place], Step("-", operands)
     signs = np.where(np.equal(constants, program.constants), 1, -1)[formula.fitted]
-    correlations = np.reshape(formula.correlations, (len(signs), -1)) * signs * signs[:, None]
+    correlations = np.array(formula.correlations)
+    if correlations.size:  # A loss that is no likelihood gives none.
+        correlations *= signs * signs[:, None]
     program = replace(program, constants=tuple(constants), steps=tuple(steps))
     return Formula(program, formula.constants, tuple(map(tuple, correlations.tolist())))

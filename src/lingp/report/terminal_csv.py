@@ -37,9 +37,11 @@ def class_probabilities(model: Model, outputs: np.ndarray) -> list[Column]:
 
 
 def deviations(model: Model, table: Table, outputs: np.ndarray) -> list[Column]:
-    """The table's own weights count if it has the column that weighted the fit."""
-    name = model.provenance.weights
+    """The table's own weights or error bars count if it has the column that the fit had."""
+    name = model.provenance.sigma or model.provenance.weights
     weights = numbers(table, name) if name in table.columns else None
+    if weights is not None and model.provenance.sigma:
+        weights = np.where(weights > 0, weights, np.nan) ** -2.0
     values = model.standard_deviations(table, outputs, weights).T
     return list(zip((f"{target}_std" for target in model.targets), values, strict=True))
 

@@ -13,6 +13,8 @@ _GLANCE_ROWS = 2000
 class Auto(Squared):
     """The weights depend on a formula, so `lingp.refine.weighting` sets them after the search."""
 
+    is_adaptive = True
+
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
         # If most rows share one value, a narrow enough law would call all the others wild.

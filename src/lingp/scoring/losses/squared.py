@@ -14,6 +14,7 @@ class Squared:
     error_name = "mean squared error"
     classifies = False
     learns_noise = False
+    is_adaptive = False  # Whether the residuals may set the weights, where the target allows it.
     divides_by_target = False
     counts = False  # Whether the target is never negative, and the noise's size is known.
     is_likelihood = True  # Otherwise constants get no standard errors.
@@ -22,6 +23,11 @@ class Squared:
     newton_scale = 1.0  # The loss per squared whitened residual, near the optimum.
     softening = 0.0
     leverage_power = 2  # Leaving a row out divides its squared residual by (1 - leverage) to this.
+
+    @classmethod
+    def takes_sigma(cls) -> bool:
+        """Known error bars are those of normal noise, which any other loss contradicts."""
+        return cls is Squared or cls.is_adaptive
 
     def __init__(self, problem: Problem) -> None:
         variances = problem.Y.var(axis=1) if len(problem.Y) > 1 else np.ones(1)
