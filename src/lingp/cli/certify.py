@@ -20,6 +20,7 @@ from lingp.cli.options import (
     note,
     with_option_groups,
 )
+from lingp.cli.results import print_and_save
 from lingp.errors import LingpError
 lazy from lingp.fitting.compiling import compile_notice
 lazy from lingp.model import certifying
@@ -71,7 +72,5 @@ def certify(
         note(f"Skipped {unusable:,} of the {len(table):,} rows, for a gap or a weight of 0.")
     if seen := int(usable.sum()) - certificate.rows:
         note(f"Skipped {seen:,} rows that the fit may have seen, themselves or by their group.")
-    typer.echo(certificate_json(certificate) if as_json else str(certificate))
-    if out is not None:
-        replace(model, certificate=certificate).save(out)
-        note(f"Saved the model to {out}")
+    text = certificate_json(certificate) if as_json else str(certificate)
+    print_and_save(text, replace(model, certificate=certificate), out)

@@ -2,16 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from lingp.cli.fit_options import Search, Texts
+from lingp.cli.fit_options import Bounds, Budget, Guesses, MaxSize, Operators, Search, Texts, Units
 from lingp.cli.options import (
-    Choice,
-    Full,
-    Json,
     Reading,
     TablePath,
     check_outputs,
@@ -21,6 +17,7 @@ from lingp.cli.options import (
     testing_option,
     with_option_groups,
 )
+from lingp.cli.results import INTERRUPTED, Results, print_and_save
 from lingp.errors import LingpError
 lazy from lingp.dynamics.assumptions import Assumptions
 lazy from lingp.dynamics.fit import OPERATORS, fit_systems
@@ -35,20 +32,14 @@ lazy from lingp.tables.cells import factorize, holds_numbers, labels
 lazy from lingp.tables.reading import read_table
 lazy from lingp.tables.table import Table, listed
 
-_columns, _equations, _search = map(panel, ["Columns", "Equations", "Search"])
+_columns, _equations = map(panel, ["Columns", "Formulas"])
 
 
 @with_option_groups
 def dynamics(
     path: TablePath,
     *,
-    out: Annotated[Path | None, typer.Option(description="Save the model, as JSON.")] = None,
-    report: Annotated[
-        Path | None, typer.Option(description="Write a page with plots, as HTML.")
-    ] = None,
-    full: Full = False,
-    as_json: Json = False,
-    choice: Choice = None,
+    results: Results,
     time: Annotated[str, _columns("The times: numbers or dates.", "COLUMN")],
     states: Annotated[
         Texts, _columns("What gets an equation; by default all other numbers.", "COLUMN,...")
@@ -61,23 +52,20 @@ def dynamics(
         int | None, _equations("2 if the states are positions without their velocities.", "N")
     ] = None,
     form: Annotated[Texts, _equations("Your own equation for a state.", "STATE:FORMULA")] = None,
-    guess: Annotated[Texts, _equations("Where a form's constant starts.", "NAME=VALUE")] = None,
-    bound: Annotated[Texts, _equations("Its bounds, such as k=0:.", "NAME=LOW:HIGH")] = None,
+    guess: Guesses = None,
+    bound: Bounds = None,
     require: Annotated[Texts, _equations("Such as 'x: slope = 0 at x = 0'.", "STATE:TEXT")] = None,
-    unit: Annotated[Texts, _equations("Such as t=s.", "COLUMN=UNIT")] = None,
-    operators: Annotated[str | None, _equations("Such as '+,-,*,/'.", "NAME,...")] = None,
-    max_size: Annotated[int | None, _equations("The largest equation.", "N")] = None,
-    effort: Annotated[float, _search("Work to spend; 1 is a few seconds.", "X")] = 1.0,
-    max_time: Annotated[float | None, _search("In place of --effort.", "SECONDS")] = None,
-    seed: Annotated[int, _search("The same seed and effort give the same model.", "N")] = 0,
-    jobs: Annotated[int, _search("Threads; -1 for all cores.", "N")] = -1,
+    unit: Units = None,
+    operators: Operators = None,
+    max_size: MaxSize = None,
+    budget: Budget,
     test_share: Annotated[
         float, testing_option("The share of the runs, or of a single one, to set aside.", "P")
     ] = 0.2,
     reading: Reading,
 ) -> None:
     """Find differential equations for columns that were measured over time, and test them."""
-    check_outputs([out, report], [path])
+    check_outputs([results.out, results.report], [path])
     texts = dict(_by_state(form, "--form", "its slope, such as 'x: -k*x'"))
     if len(texts) < len(form or ()):
         raise LingpError("A state can have only one --form.")
@@ -91,12 +79,8 @@ def dynamics(
         form=[*texts.values()],
         guess=guess,
         bound=bound,
-        effort=effort,
-        max_time=max_time,
-        seed=seed,
-        jobs=jobs,
     )
-    settings = search.settings()
+    settings = search.settings(budget)
     forms = {x: form for x, text in texts.items() for form in settings.forms if form.text == text}
     table = read_table(path, reading.options())
     note(*table.notes)
@@ -115,23 +99,15 @@ def dynamics(
     assumptions = Assumptions(order, time not in driving, forms, required, units)
     with watching_for_ctrl_c() as interruption, live_progress("Searching") as on_progress:
         front = fit_systems(recording, replace(settings, forms=()), assumptions, on_progress)
-    if choice is not None and not 0 <= choice < len(front):
-        note(f"There is no member {choice}, so the usual choice stands.")
-    elif choice is not None:
-        front = front.choose(choice)
-    model = front.chosen
-    try:
-        typer.echo(model_json(model) if as_json else model_text(model, full=full))
-    finally:  # A closed pipe must not cost the model.
-        if out is not None:
-            model.save(out)
-            note(f"Saved the model to {out}")
-    if report is not None:
-        write_paths_report(report, model, recording)
-        note(f"Wrote the report to {report}")
+    model = results.chosen_in(front).chosen
+    text = model_json(model) if results.as_json else model_text(model, full=results.full)
+    print_and_save(text, model, results.out)
+    if results.report is not None:
+        write_paths_report(results.report, model, recording)
+        note(f"Wrote the report to {results.report}")
     if interruption.happened:
         note("Interrupted; this is the best so far.")
-        raise typer.Exit(130)
+        raise typer.Exit(INTERRUPTED)
 
 
 def _by_state(texts: Texts, option: str, wanted: str) -> Iterator[tuple[str, str]]:

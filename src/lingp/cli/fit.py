@@ -6,12 +6,9 @@ from typing import Annotated
 
 import typer
 
-from lingp.cli.fit_options import Columns, Search
+from lingp.cli.fit_options import Budget, Columns, Search
 from lingp.cli.options import (
-    Choice,
     Claim,
-    Full,
-    Json,
     Reading,
     TablePath,
     check_outputs,
@@ -21,9 +18,9 @@ from lingp.cli.options import (
     testing_option,
     with_option_groups,
 )
-from lingp.cli.warm_start import inherited, with_earlier_test_rows
+from lingp.cli.results import INTERRUPTED, Results, print_and_save
+from lingp.cli.warm_start import inherited, with_earlier_test_rows, with_old_checkpoint
 from lingp.errors import LingpError
-lazy from lingp.fitting.checkpoint import carried_over
 lazy from lingp.fitting.fit import Fit, check_forms, fit_models
 lazy from lingp.fitting.interruption import watching_for_ctrl_c
 lazy from lingp.fitting.knowledge import header_units
@@ -47,22 +44,15 @@ lazy from lingp.tables.table import Table, listed
 lazy from lingp.validation.cross_validation import CrossValidation, cross_validate
 lazy from lingp.validation.dataset import Dataset, reason_to_classify
 
-_INTERRUPTED = 130  # The shell's exit status for Ctrl-C.
-
 
 @with_option_groups
 def fit(
     path: TablePath,
     *,
-    out: Annotated[Path | None, typer.Option(description="Save the model, as JSON.")] = None,
-    report: Annotated[
-        Path | None, typer.Option(description="Write a page with plots, as HTML.")
-    ] = None,
-    full: Full = False,
-    as_json: Json = False,
-    choice: Choice = None,
+    results: Results,
     columns: Columns,
     search: Search,
+    budget: Budget,
     test_share: Annotated[
         float | None, testing_option("The share to set aside; by default 0.2 from 300 rows.", "P")
     ] = None,
@@ -73,11 +63,11 @@ def fit(
     reading: Reading,
 ) -> None:
     """Find a formula for one column of a table, and test it."""
-    check_outputs([out, report, search.checkpoint], [path])
+    check_outputs([results.out, results.report, search.checkpoint], [path])
     check_levels(claim.coverage, claim.confidence)
     if folds is not None and (folds < 0 or folds == 1):
         raise LingpError(f"--folds takes a number from 2 up, or 0 for none, not {folds}.")
-    settings = search.settings()
+    settings = search.settings(budget)
     options, earlier = reading.options(), None
     if settings.search is None and test_share is None and search.warm_start is None:
         test_share = 0.0  # No search has to be tested, and the constants deserve all the rows.
@@ -85,7 +75,7 @@ def fit(
         dataset = _dataset(read_table(path, options), columns, search.loss, claim)
         dataset = dataset.with_test_rows(test_share)
     else:
-        check_outputs([report], [search.warm_start])
+        check_outputs([results.report], [search.warm_start])
         earlier = chosen_formula(search.warm_start, None)
         options = earlier.provenance.reading if reading == Reading() else options
         settings = replace(settings, require=settings.require or earlier.requirements)
@@ -94,43 +84,34 @@ def fit(
         dataset = _dataset(table, columns, loss, claim)
         dataset = with_earlier_test_rows(earlier, dataset, claim.dependence(), test_share)
     settings = replace(settings, units=_units(search, dataset, earlier))
-    continued = None
-    if settings.checkpoint and dataset.test_rows.any():
-        continued = carried_over(settings, dataset.encoded.complete_in(dataset.encoded.data.names))
-    if continued:
-        dataset = dataset.without_test_rows()
-        note("No rows are set aside, as the checkpoint's formulas may have seen any of them.")
+    dataset, resumed = with_old_checkpoint(dataset, settings)
     note(*terminal_validation.split_lines(dataset))
 
     with watching_for_ctrl_c() as interruption:
         provenance = Provenance(
             options, dataset.holdout, dataset.weights, columns.sigma, columns.exposure
         )
-        result = _search(dataset, continued or settings, provenance, earlier)
-        front = result.front if choice is None else _chosen(result.front, choice)
+        result = _search(dataset, resumed, provenance, earlier)
+        front = results.chosen_in(result.front)
         certificate = dataset.certificate(front.chosen, claim.coverage, claim.confidence)
         model = front.with_chosen(replace(front.chosen, certificate=certificate)).chosen
         trends = dataset.trends(model, result.searched)
-        try:
-            if not as_json:
-                typer.echo(terminal.model_text(model, trends, full))
-        finally:  # A closed pipe, as after `| head`, must not cost the model.
-            if out is not None:
-                model.save(out)
-                note(f"Saved the model to {out}")
+        text = None if results.as_json else terminal.model_text(model, trends, results.full)
+        print_and_save(text, model, results.out)
 
     interrupted = interruption.happened or result.stopped == "interrupted"
     if folds is None:
-        folds = dataset.default_folds(test_share) if choice is None and earlier is None else 0
+        is_plain = results.choice is None and earlier is None
+        folds = dataset.default_folds(test_share) if is_plain else 0
     validation = None if interrupted or not folds else _cross_validated(dataset, settings, folds)
-    if as_json:
+    if results.as_json:
         typer.echo(terminal_json.fit_json(model, dataset, result, trends, validation))
     elif validation is not None:
         typer.echo("\n" + terminal_validation.validation_text(validation, model.targets))
-    if report is not None:
-        _write_report(report, model.front, dataset, validation, trends)
+    if results.report is not None:
+        _write_report(results.report, model.front, dataset, validation, trends)
     if interrupted:
-        raise typer.Exit(_INTERRUPTED)
+        raise typer.Exit(INTERRUPTED)
 
 
 def _dataset(table: Table, columns: Columns, loss: str | None, claim: Claim) -> Dataset:
@@ -196,15 +177,6 @@ def _search(
         )
     note(f"Tried {result.candidates:,} formulas{ENDINGS[result.stopped]}.", "")
     return result
-
-
-def _chosen(front: Front[Model], choice: int) -> Front:
-    """A number past the end shows only after the search, whose result must not be lost to it."""
-    try:
-        return front.choose(choice)
-    except LingpError as error:
-        note(f"--choose is ignored: {error}.")
-        return front
 
 
 def _cross_validated(dataset: Dataset, settings: Settings, folds: int) -> CrossValidation | None:

@@ -16,6 +16,17 @@ lazy from lingp.tables.table import Table
 
 Texts = list[str] | None
 _columns, _formulas, _search = map(panel, ["Columns", "Formulas", "Search"])
+Operators = Annotated[str | None, _formulas("Such as '+,-,*,/,sqrt'.", "NAME,...")]
+MaxSize = Annotated[int | None, _formulas("The largest formula.", "N")]
+Guesses = Annotated[
+    Texts, _formulas("Where a form's constant starts, such as k=0.1.", "NAME=VALUE")
+]
+Bounds = Annotated[
+    Texts, _formulas("Its bounds, such as k=0: or k=0:1; k=2 fixes it.", "NAME=LOW:HIGH")
+]
+Units = Annotated[
+    Texts, _formulas("Such as speed=km/h; 'headers' takes those in the names.", "COLUMN=UNIT")
+]
 
 
 @dataclass(frozen=True)
@@ -66,12 +77,22 @@ class Columns:
 
 
 @dataclass(frozen=True)
+class Budget:
+    effort: Annotated[float, _search("Work to spend; 1 is a few seconds.", "X")] = 1.0
+    max_time: Annotated[
+        float | None, _search("Seconds to search, in place of --effort.", "SECONDS")
+    ] = None
+    seed: Annotated[int, _search("The same seed and effort give the same model.", "N")] = 0
+    jobs: Annotated[int, _search("Threads; -1 for all cores.", "N")] = -1
+
+
+@dataclass(frozen=True)
 class Search:
-    operators: Annotated[str | None, _formulas("Such as '+,-,*,/,sqrt'.", "NAME,...")] = None
+    operators: Operators = None
     define: Annotated[
         Texts, _formulas("A further operator, such as 'gauss(x) = exp(-x**2)'.", "TEXT")
     ] = None
-    max_size: Annotated[int | None, _formulas("The largest formula.", "N")] = None
+    max_size: MaxSize = None
     forbid: Annotated[
         Texts, _formulas("A nesting to avoid, such as exp:exp,log.", "OUTER:INNER,...")
     ] = None
@@ -79,19 +100,13 @@ class Search:
     form: Annotated[
         Texts, _formulas("Your own formula; names that are not columns are fitted.", "FORMULA")
     ] = None
-    guess: Annotated[
-        Texts, _formulas("Where a form's constant starts, such as k=0.1.", "NAME=VALUE")
-    ] = None
-    bound: Annotated[
-        Texts, _formulas("Its bounds, such as k=0: or k=0:1; k=2 fixes it.", "NAME=LOW:HIGH")
-    ] = None
+    guess: Guesses = None
+    bound: Bounds = None
     shared: Annotated[
         Texts,
         _formulas("Under --per, a form's constants that all groups have in common.", "NAME,..."),
     ] = None
-    unit: Annotated[
-        Texts, _formulas("Such as speed=km/h; 'headers' takes those in the names.", "COLUMN=UNIT")
-    ] = None
+    unit: Units = None
     require: Annotated[
         Texts, _formulas("What must hold, such as 'increasing in dose' or 'y >= 0'.", "TEXT")
     ] = None
@@ -107,19 +122,13 @@ class Search:
     search: Annotated[str, _search("anneal, genetic, or none to fit the forms alone.", "NAME")] = (
         "anneal"
     )
-    effort: Annotated[float, _search("Work to spend; 1 is a few seconds.", "X")] = 1.0
-    max_time: Annotated[
-        float | None, _search("Seconds to search, in place of --effort.", "SECONDS")
-    ] = None
-    seed: Annotated[int, _search("The same seed and effort give the same model.", "N")] = 0
-    jobs: Annotated[int, _search("Threads; -1 for all cores.", "N")] = -1
     scheduler: Annotated[str | None, _search("Search on a Dask cluster.", "ADDRESS")] = None
     checkpoint: Annotated[
         Path | None, _search("Keep the search's state here, and resume from it.", "FILE")
     ] = None
     warm_start: Annotated[Path | None, _search("Go on from a saved model.", "MODEL")] = None
 
-    def settings(self) -> Settings:
+    def settings(self, budget: Budget) -> Settings:
         operators = DEFAULT_OPERATORS if self.operators is None else words(self.operators)
         defined = parse_definitions(self.define or ())
         operators = [name for name in operators if name not in defined]
@@ -133,10 +142,10 @@ class Search:
             Grammar.from_options([*operators, *(self.define or ())], self.max_size, forbid),
             selection=self.selection,
             search=None if self.search.lower() == "none" else self.search,
-            effort=self.effort,
-            max_time=self.max_time,
-            n_jobs=self.jobs,
-            seed=self.seed,
+            effort=budget.effort,
+            max_time=budget.max_time,
+            n_jobs=budget.jobs,
+            seed=budget.seed,
             start=tuple(self.start or ()),
             forms=self._forms(),
             require=tuple(self.require or ()),

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from lingp.cli.options import Choice, Full, Json, ModelPath, check_outputs, chosen_model, note
+from lingp.cli.options import Choice, Full, Json, ModelPath, check_outputs, chosen_model
+from lingp.cli.results import print_and_save
 lazy from lingp.report.terminal import model_text
 lazy from lingp.report.terminal_json import model_json
 
@@ -22,7 +23,4 @@ def show(
     """Print a saved model and its front."""
     check_outputs([out], [])
     model = chosen_model(model_path, choice)
-    typer.echo(model_json(model) if as_json else model_text(model, full=full))
-    if out is not None:
-        model.save(out)
-        note(f"Saved the model to {out}")
+    print_and_save(model_json(model) if as_json else model_text(model, full=full), model, out)

@@ -1,10 +1,12 @@
-"""`lingp fit --warm-start`: the options that a continued fit takes from the earlier model."""
+"""What a continued `lingp fit` takes from an earlier model or checkpoint: options and test rows."""
 
 from dataclasses import replace
 
 from lingp.cli.fit_options import Columns
 from lingp.cli.options import column_names, note
 from lingp.errors import LingpError
+lazy from lingp.fitting.checkpoint import carried_over
+lazy from lingp.fitting.settings import Settings
 lazy from lingp.model.certifying import holds_witnesses, unseen_rows
 lazy from lingp.model.model import Model
 lazy from lingp.problem.dependence import Dependence
@@ -67,6 +69,17 @@ def with_earlier_test_rows(
         "of a test. `lingp certify` tests the model on new rows."
     )
     return untested
+
+
+def with_old_checkpoint(dataset: Dataset, settings: Settings) -> tuple[Dataset, Settings]:
+    """Without test rows, if the search starts from formulas whose training rows are unknown."""
+    if not (settings.checkpoint and dataset.test_rows.any()):
+        return dataset, settings
+    rows = dataset.encoded
+    if not (resumed := carried_over(settings, rows.complete_in(rows.data.names))):
+        return dataset, settings
+    note("No rows are set aside, as the checkpoint's formulas may have seen any of them.")
+    return dataset.without_test_rows(), resumed
 
 
 def _has_moved(earlier: Model, dataset: Dataset) -> bool:
