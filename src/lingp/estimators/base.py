@@ -1,10 +1,10 @@
-"""What the regressor and the classifier share."""
+"""What the estimators share."""
 
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import wraps
 from inspect import isroutine
 from numbers import Integral
@@ -52,29 +52,21 @@ def all_or_nothing[E: BaseEstimator, **P](
     return guarded
 
 
-class SymbolicEstimator(BaseEstimator):
-    """Subclasses list the parameters, as scikit-learn reads them from each `__init__`."""
+@dataclass(kw_only=True, eq=False, repr=False)
+class SearchEstimator(BaseEstimator):
+    """The parameters of any search. scikit-learn reads them from the dataclass's `__init__`."""
 
-    operators: Sequence[str] | None
-    max_size: int | None
-    forbid: Mapping[str, Iterable[str]] | None
-    start: Sequence[str] | None
-    forms: Sequence[str | Form] | None
-    units: Mapping[str, str] | Literal["headers"] | None
-    require: Sequence[str] | None
-    selection: str
-    search: str | SearchSettings | None
-    effort: float
-    max_time: float | None
-    n_jobs: int | None
-    random_state: int | np.random.RandomState | None
-    verbose: bool
-    warm_start: bool | Model
-    checkpoint: str | PathLike[str] | None
-    client: Cluster | None
+    operators: Sequence[str] | None = None
+    max_size: int | None = None
+    forbid: Mapping[str, Iterable[str]] | None = None
+    effort: float = 1.0
+    max_time: float | None = None
+    n_jobs: int | None = -1
+    random_state: int | np.random.RandomState | None = 0
+    verbose: bool = False
 
-    front_: Front[Model]
-    model_: Model
+    front_: Front[Model] = field(init=False)
+    model_: Model = field(init=False)
 
     def choose(self, index: int) -> Self:
         """Make `front_[index]` the model that predicts."""
@@ -82,6 +74,33 @@ class SymbolicEstimator(BaseEstimator):
         self.front_ = self.front_.choose(index)
         self.model_ = self.front_.chosen
         return self
+
+    def _search_settings(self, operators: Sequence[str] | None) -> Settings:
+        return Settings(
+            Grammar.from_options(operators, self.max_size, self.forbid),
+            effort=self.effort,
+            max_time=self.max_time,
+            n_jobs=self.n_jobs,
+            seed=_seed_from(self.random_state),
+        )
+
+    def _progress(self) -> _ProgressLines | None:
+        return _ProgressLines() if self.verbose else None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SymbolicEstimator(SearchEstimator):
+    """An estimator that finds formulas for y from the columns of X."""
+
+    start: Sequence[str] | None = None
+    forms: Sequence[str | Form] | None = None
+    units: Mapping[str, str] | Literal["headers"] | None = None
+    require: Sequence[str] | None = None
+    selection: str = "mdl"
+    search: str | SearchSettings | None = "anneal"
+    warm_start: bool | Model = False
+    checkpoint: str | PathLike[str] | None = None
+    client: Cluster | None = None
 
     def certify(
         self, X: Any, y: Any, coverage: float = 0.9, confidence: float = 0.95, **dependence: Any
@@ -114,11 +133,6 @@ class SymbolicEstimator(BaseEstimator):
         earlier = self._earlier()
         return earlier.encoding.clocks if earlier else {}
 
-    def _keep(self, parameters: dict[str, Any]) -> None:
-        """Store an `__init__`'s `locals()`."""
-        for name in self._get_param_names():
-            setattr(self, name, parameters[name])
-
     def _fit(self, training: EncodedRows) -> Self:
         for name in uncertainties([*training.encoding.columns, *training.targets]):
             if name in training.encoding.columns and not training.data.dispersion:
@@ -126,9 +140,8 @@ class SymbolicEstimator(BaseEstimator):
                     f"{name!r} is an input. If it holds error bars, drop it and give it as sigma."
                 )
                 warnings.warn(hint, stacklevel=4)
-        on_progress = ProgressLines() if self.verbose else None
         settings = replace(self._settings(), units=self._units(training))
-        fit = fit_models(training, settings, on_progress, earlier=self._earlier())
+        fit = fit_models(training, settings, self._progress(), earlier=self._earlier())
         self.front_, self.model_, self.stopped_ = fit.front, fit.front.chosen, fit.stopped
         for model in (
             model for model in fit.front if model.doubts and model.form and not model.added_term
@@ -150,14 +163,10 @@ class SymbolicEstimator(BaseEstimator):
         return (*(self.units or {}).items(),)
 
     def _settings(self) -> Settings:
-        return Settings(
-            grammar=Grammar.from_options(self.operators, self.max_size, self.forbid),
+        return replace(
+            self._search_settings(self.operators),
             selection=self.selection,
             search=self.search,
-            effort=self.effort,
-            max_time=self.max_time,
-            n_jobs=self.n_jobs,
-            seed=seed_from(self.random_state),
             start=tuple(map(_text, _several("start", self.start))),
             forms=tuple(
                 form if isinstance(form, Form) else Form(_text(form))
@@ -195,7 +204,7 @@ class SymbolicEstimator(BaseEstimator):
         return table
 
 
-class ProgressLines:
+class _ProgressLines:
     """Prints a line to standard error for each tenth of the search."""
 
     def __init__(self) -> None:
@@ -207,7 +216,7 @@ class ProgressLines:
             print(f"{progress.fraction:4.0%}  {progress_text(progress)}", file=sys.stderr)
 
 
-def seed_from(random_state: Any) -> int:
+def _seed_from(random_state: Any) -> int:
     if isinstance(random_state, Integral):
         return int(random_state)
     return int(check_random_state(random_state).randint(2**31 - 1))

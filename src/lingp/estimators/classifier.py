@@ -1,8 +1,7 @@
 """The scikit-learn classifier."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from os import PathLike
-from typing import Any, Literal, Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -11,14 +10,11 @@ from sklearn.utils.validation import column_or_1d
 
 from lingp.estimators.base import SymbolicEstimator, all_or_nothing
 from lingp.fitting.encoded import ClassWeight, EncodedRows
-from lingp.forms.form import Form
-from lingp.model.model import Model
 from lingp.model.observed import observed_labels, target_table
 from lingp.model.outputs import class_indices, defined_rows, probabilities
-from lingp.search.protocol import SearchSettings
-from lingp.workers import Cluster
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
     """Finds one short program with a score per class; for two classes, one formula for log-odds.
 
@@ -29,31 +25,7 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
     the count and the training rows' class shares stand in; `model_.predict` gives None there.
     """
 
-    class_weight: ClassWeight
-
-    def __init__(
-        self,
-        *,
-        operators: Sequence[str] | None = None,
-        max_size: int | None = None,
-        forbid: Mapping[str, Iterable[str]] | None = None,
-        start: Sequence[str] | None = None,
-        forms: Sequence[str | Form] | None = None,
-        units: Mapping[str, str] | Literal["headers"] | None = None,
-        require: Sequence[str] | None = None,
-        class_weight: ClassWeight = None,
-        selection: str = "mdl",
-        search: str | SearchSettings | None = "anneal",
-        effort: float = 1.0,
-        max_time: float | None = None,
-        n_jobs: int | None = -1,
-        random_state: int | np.random.RandomState | None = 0,
-        verbose: bool = False,
-        warm_start: bool | Model = False,
-        checkpoint: str | PathLike[str] | None = None,
-        client: Cluster | None = None,
-    ) -> None:
-        self._keep(locals())
+    class_weight: ClassWeight = None
 
     @all_or_nothing
     def fit(

@@ -1,27 +1,23 @@
 """The estimator of differential equations."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from lingp.dynamics.assumptions import Assumptions
 from lingp.dynamics.fit import OPERATORS, fit_systems
 from lingp.dynamics.runs import Recording
 from lingp.errors import LingpError
-from lingp.estimators.base import ProgressLines, all_or_nothing, seed_from
-from lingp.fitting.settings import Settings
+from lingp.estimators.base import SearchEstimator, all_or_nothing
 from lingp.forms.form import Form
-from lingp.model.front import Front
-from lingp.model.model import Model
-from lingp.problem.grammar import Grammar
 from lingp.tables.table import Table, as_table, listed, repeated
 
 
-class SymbolicDynamics(BaseEstimator):
+@dataclass(kw_only=True, eq=False, repr=False)
+class SymbolicDynamics(SearchEstimator):
     """Finds an equation for the slope of each state, from paths measured over time.
 
     `order` is 1, or 2 if the states are positions whose velocities were not measured; None lets a
@@ -34,32 +30,12 @@ class SymbolicDynamics(BaseEstimator):
     `model_` is the chosen system and `front_` holds its rivals.
     """
 
-    front_: Front[Model]
-    model_: Model
-
-    def __init__(
-        self,
-        *,
-        order: int | None = None,
-        autonomous: bool = True,
-        forms: Mapping[str, str | Form] | None = None,
-        require: Mapping[str, str | Sequence[str]] | None = None,
-        units: Mapping[str, str] | None = None,
-        test_share: float = 0.0,
-        operators: Sequence[str] | None = None,
-        max_size: int | None = None,
-        forbid: Mapping[str, Iterable[str]] | None = None,
-        effort: float = 1.0,
-        max_time: float | None = None,
-        n_jobs: int | None = -1,
-        random_state: int | np.random.RandomState | None = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.order, self.autonomous, self.forms = order, autonomous, forms
-        self.require, self.units = require, units
-        self.operators, self.max_size, self.forbid = operators, max_size, forbid
-        self.effort, self.max_time, self.n_jobs = effort, max_time, n_jobs
-        self.test_share, self.random_state, self.verbose = test_share, random_state, verbose
+    order: int | None = None
+    autonomous: bool = True
+    forms: Mapping[str, str | Form] | None = None
+    require: Mapping[str, str | Sequence[str]] | None = None
+    units: Mapping[str, str] | None = None
+    test_share: float = 0.0
 
     @all_or_nothing
     def fit(self, t: Any, states: Any, inputs: Any = None) -> Self:
@@ -72,19 +48,11 @@ class SymbolicDynamics(BaseEstimator):
                 raise LingpError(f"{name} must be a dict such as {{'x': {example!r}}}")
         require = {x: [r] if isinstance(r, str) else r for x, r in (self.require or {}).items()}
         forms = {x: f if isinstance(f, Form) else Form(f) for x, f in (self.forms or {}).items()}
-        operators = OPERATORS if self.operators is None else self.operators
-        settings = Settings(
-            Grammar.from_options(operators, self.max_size, self.forbid),
-            effort=self.effort,
-            max_time=self.max_time,
-            n_jobs=self.n_jobs,
-            seed=seed_from(self.random_state),
-        )
         self.front_ = fit_systems(
             _recording(t, states, inputs).with_test(self.test_share),
-            settings,
+            self._search_settings(OPERATORS if self.operators is None else self.operators),
             Assumptions(self.order, self.autonomous, forms, require, self.units or {}),
-            ProgressLines() if self.verbose else None,
+            self._progress(),
         )
         self.model_ = self.front_.chosen
         return self
@@ -93,13 +61,6 @@ class SymbolicDynamics(BaseEstimator):
         """The (times, states) path from `start` at the first time, as `Model.simulate`."""
         check_is_fitted(self, "model_")
         return self.model_.simulate(start, t, inputs)
-
-    def choose(self, index: int) -> Self:
-        """Make `front_[index]` the model."""
-        check_is_fitted(self, "model_")
-        self.front_ = self.front_.choose(index)
-        self.model_ = self.front_.chosen
-        return self
 
 
 def _recording(t: Any, states: Any, inputs: Any) -> Recording:

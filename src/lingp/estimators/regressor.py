@@ -1,22 +1,17 @@
 """The scikit-learn regressor."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from os import PathLike
-from typing import Any, Literal, Self
+from dataclasses import dataclass
+from typing import Any, Self
 
-import numpy as np
 from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from lingp.errors import LingpError
 from lingp.estimators.base import SymbolicEstimator, all_or_nothing
 from lingp.fitting.encoded import EncodedRows
-from lingp.forms.form import Form
-from lingp.model.model import Model
 from lingp.scoring.losses import loss_named
-from lingp.search.protocol import SearchSettings
-from lingp.workers import Cluster
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
     """Finds a short formula for y; several targets share one program.
 
@@ -50,33 +45,8 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
     stopped_ : why the search ended: "effort", "time", "exact", "interrupted" or "no search".
     """
 
-    loss: str
-    per: str | None
-
-    def __init__(
-        self,
-        *,
-        operators: Sequence[str] | None = None,
-        max_size: int | None = None,
-        forbid: Mapping[str, Iterable[str]] | None = None,
-        start: Sequence[str] | None = None,
-        forms: Sequence[str | Form] | None = None,
-        per: str | None = None,
-        units: Mapping[str, str] | Literal["headers"] | None = None,
-        require: Sequence[str] | None = None,
-        loss: str = "auto",
-        selection: str = "mdl",
-        search: str | SearchSettings | None = "anneal",
-        effort: float = 1.0,
-        max_time: float | None = None,
-        n_jobs: int | None = -1,
-        random_state: int | np.random.RandomState | None = 0,
-        verbose: bool = False,
-        warm_start: bool | Model = False,
-        checkpoint: str | PathLike[str] | None = None,
-        client: Cluster | None = None,
-    ) -> None:
-        self._keep(locals())
+    per: str | None = None
+    loss: str = "auto"
 
     @all_or_nothing
     def fit(

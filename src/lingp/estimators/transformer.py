@@ -1,8 +1,7 @@
 """The scikit-learn transformer."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,11 +15,10 @@ from lingp.fitting.encoded import MAX_INPUTS, EncodedRows
 from lingp.fitting.features import diverse_terms
 from lingp.model.predictor import Predictor
 from lingp.program.formula import Formula
-from lingp.search.protocol import SearchSettings
 from lingp.tables.encoding import Encoding
-from lingp.workers import Cluster
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SymbolicTransformer(TransformerMixin, SymbolicEstimator):
     """Finds formulas for y, and makes features of a few terms that add most to each other.
 
@@ -32,29 +30,15 @@ class SymbolicTransformer(TransformerMixin, SymbolicEstimator):
     warning gives the count and its median over the training rows stands in.
     """
 
-    n_components: int
-    loss: str
-    forms = units = require = checkpoint = None
-    selection, warm_start = "mdl", False
-
-    def __init__(
-        self,
-        *,
-        n_components: int = 10,
-        operators: Sequence[str] | None = None,
-        max_size: int | None = None,
-        forbid: Mapping[str, Iterable[str]] | None = None,
-        start: Sequence[str] | None = None,
-        loss: str = "auto",
-        search: str | SearchSettings = "anneal",
-        effort: float = 1.0,
-        max_time: float | None = None,
-        n_jobs: int | None = -1,
-        random_state: int | np.random.RandomState | None = 0,
-        verbose: bool = False,
-        client: Cluster | None = None,
-    ) -> None:
-        self._keep(locals())
+    n_components: int = 10
+    loss: str = "auto"
+    # These steer the one chosen formula, so they are no parameters here.
+    forms: None = field(default=None, init=False)
+    units: None = field(default=None, init=False)
+    require: None = field(default=None, init=False)
+    selection: str = field(default="mdl", init=False)
+    warm_start: bool = field(default=False, init=False)
+    checkpoint: None = field(default=None, init=False)
 
     @all_or_nothing
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
