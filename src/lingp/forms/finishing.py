@@ -97,7 +97,7 @@ def finished_form(
         inverse, unsure, doubts = precision_of(squares, values, cells, pull, is_noisy)
         draft = draft._replace(constants=draft.constants - _saved_by_snapping(scorer, draft))
         inverse = inverse * _exactness(scorer, draft)
-        found = _judge(finisher, formula).scored(draft, formula, inverse)
+        found = _finisher_for_errors(finisher, formula).scored(draft, formula, inverse)
         if found.noises and is_noisy and not found.noises[0].shared:  # That is a pattern itself.
             doubts += _patterns(finisher, found, table[:, 0])
     if found.chi_squared is not None:
@@ -113,7 +113,7 @@ def _exactness(scorer: Scorer, draft: Draft) -> float:
     return float(np.clip(draft.fit.error / scorer.floor, _LEAST_EXACTNESS, 1.0))
 
 
-def _judge(finisher: Finisher, formula: Formula) -> Finisher:
+def _finisher_for_errors(finisher: Finisher, formula: Formula) -> Finisher:
     """A form's errors are the classical ones, unless its residuals are clearly not even."""
     rows, scorer = finisher.scorer.sample, finisher.scorer
     if finisher.noise or rows.draws is not None or not scorer.loss.learns_noise:
