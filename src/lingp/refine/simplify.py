@@ -13,11 +13,12 @@ from lingp.refine.draft import Draft, Scorer
 from lingp.refine.numbers import Role, uses_in
 from lingp.refine.snapping import snapped_variants
 from lingp.refine.spelling import Speller
-from lingp.scoring.newton import fit_parameters
+from lingp.scoring.newton import fit_parameters, parameters_of
 from lingp.scoring.prices import program_cost
 
 _MOST_EXPANDED_NODES = 5000
 _SCALAR = {"+", "-", "*", "neg"}
+_MOST_IN_A_LAW = 3
 _MOST_ATTEMPTS = 12
 _STEPS = 25
 _GLANCE_ROWS = 256
@@ -127,7 +128,9 @@ def _forms(
     allowed = {*grammar.operators, *(NAME_OF[op] for op, _, _ in table if op >= ADD), *_SCALAR}
     allowed |= {"/"} if fractions else set()  # The draft has passed without it: this is for 1/3.
     styles = [(expand, False) for expand in expansions[: 2 if max(sizes) < 120 else 1]]
-    for expand, clear in styles + [(False, True)] * bool(grammar.dimensions):
+    # Groups of inputs leave fractions inside sums. A formula with few constants may be their law.
+    has_groups = len(parameters_of(nodes)) <= _MOST_IN_A_LAW or bool(grammar.dimensions)
+    for expand, clear in styles + [(False, True)] * has_groups:
         try:
             sums = Algebra(scorer.positive, expand, clear).read(nodes, outputs)
             form = Speller(scorer.sample.names, allowed, fractions).spell(sums)

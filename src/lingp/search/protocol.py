@@ -38,6 +38,10 @@ class Search(Protocol):
     def finished(self) -> bool:
         """Whether more rounds are pointless, as after an exact fit."""
 
+    @property
+    def settled(self) -> bool:
+        """Whether more rounds are unlikely to change the choice."""
+
     def run_round(self, workers: Workers) -> None:
         """Do a fraction of a second's work. If interrupted, the search stays as it was."""
 

@@ -108,6 +108,10 @@ class DimensionlessAnnealing:
             for part in self._parts
         )
 
+    @property
+    def settled(self) -> bool:
+        return self._parts[int(self._lengths().argmin())].search.settled
+
     def run_round(self, workers: Workers) -> None:
         rows = self._plain.search.lanes[0].rows
         gains = (self._plain.baseline() - self._lengths() / rows).clip(1e-9)

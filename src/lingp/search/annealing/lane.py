@@ -13,11 +13,17 @@ from lingp.scoring.prices import rough_length, structure_weight
 from lingp.search.annealing.archive import Archive, merged
 from lingp.search.annealing.chain import Finds, Task
 from lingp.search.annealing.genome import EMPTY, Genome
+from lingp.search.annealing.rational import exact_ratio_in
 from lingp.search.annealing.refitting import SearchData
 from lingp.search.annealing.starts import taken_apart
 from lingp.search.annealing.workspace import Sample, Workspace, sample_of
 
 _TASK_WORK = 2.5e8
+_SHORT_ROUNDS = 16
+# A round adds this share to the work so far. More would leave chains too long on old archives.
+_ROUND_SHARE, _MOST_TASKS = 1 / 8, 1024
+# A formula that is this short and this precise is hardly ever replaced once it has led for long.
+_SHORT, _PRECISE = 10 * STEP_PRICE, 0.02
 _STEEPEST = 0.3 / STEP_PRICE  # On few rows, a chain with the score's own λ would never grow.
 
 
@@ -63,6 +69,13 @@ class Lane:
         patience = max(1, self.favourite.cost / STEP_PRICE - 10)
         return self.favourite.error <= EXACT and self.state.quiet_rounds >= patience
 
+    @property
+    def settled(self) -> bool:
+        """Whether a short law has led for the later three quarters or so of the work."""
+        genome, state = self.favourite, self.state
+        is_law = genome.cost <= _SHORT and self.data.share(genome) < _PRECISE
+        return is_law and 2 * state.quiet_rounds >= state.rounds
+
     def length(self, genome: Genome) -> float:
         share = self.data.share(genome)
         return rough_length(genome.error, share, genome.cost, genome.constants, self.rows)
@@ -93,6 +106,14 @@ class Lane:
         quiet_rounds = self.state.quiet_rounds if self._favourite(main) is self.favourite else 0
         return self.state._replace(archives=(main, *others), quiet_rounds=quiet_rounds)
 
+    def with_exact_ratio(self) -> State:
+        """The state with the ratio of polynomials that one of the views exactly is, if any."""
+        workspace = Workspace.of_this_thread()
+        workspace.begin(self.data.rules, new_state(self._seed))
+        genome = exact_ratio_in(self.data, workspace)
+        work = self.state.work + workspace.work
+        return self.adopting([genome] if genome else [])._replace(work=work)
+
     def _judged(self, workspace: Workspace, genome: Genome, sample: Sample) -> Genome | None:
         refitted = self.data.refit(workspace, genome, 0, sample, 0.2 / self.rows)
         judged = refitted and self.data.with_caution(workspace, refitted)
@@ -121,12 +142,12 @@ class Lane:
     def tasks(self) -> list[Task]:
         state = self.state
         random = np.random.default_rng((self._seed, state.rounds))
-        # Rounds start short, so that an easy law is found at once. Long ones waste less waiting.
-        growth = min((state.rounds + 1) / 16, 4.0)
-        work = self._chain_work * _TASK_WORK * growth
+        # Rounds start short, so that an easy law is found at once. Then they get wider.
+        work = self._chain_work * _TASK_WORK * min((state.rounds + 1) / _SHORT_ROUNDS, 1.0)
+        wide = min(int(_ROUND_SHARE * state.work / (self._chain_work * _TASK_WORK)), _MOST_TASKS)
         favourites = [self._favourite(archive) for archive in state.archives]
         tasks = []
-        for index, view in enumerate(self._draw_views(random)):
+        for index, view in enumerate(self._draw_views(max(self._chains, wide), random)):
             favourite = favourites[view]
             weight = structure_weight(self.data.share(favourite), self.rows)
             slope = min(2 * weight / self.rows, _STEEPEST)
@@ -135,9 +156,9 @@ class Lane:
             tasks.append(Task(seed, view, own, main, favourite, slope, work))
         return tasks
 
-    def _draw_views(self, random: np.random.Generator) -> list[int]:
+    def _draw_views(self, chains: int, random: np.random.Generator) -> list[int]:
         """Every view once; later the plain one often, and the others by their rank in merit."""
-        count, chains = len(self.state.merits), self._chains
+        count = len(self.state.merits)
         first = self.state.rounds * chains
         ranks = np.argsort(np.argsort(self.state.merits[1:], kind="stable"))
         shares = np.append(0.0, 1.0 / (1.0 + ranks))

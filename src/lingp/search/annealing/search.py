@@ -16,22 +16,19 @@ from lingp.errors import LingpError, whole_number
 from lingp.problem.grammar import Grammar
 from lingp.problem.rows import Problem
 from lingp.program.program import Program
-from lingp.scoring.caution import Caution
 from lingp.scoring.losses import loss_of
 from lingp.scoring.noise import first_weightings, misfit_allowance
 from lingp.search.annealing.chain import Finds, Task, run_chains
+from lingp.search.annealing.detour import Detour
 from lingp.search.annealing.kernels.chain_state import MAX_OUTPUTS
 from lingp.search.annealing.lane import Lane
+from lingp.search.annealing.preparing import prepared
 from lingp.search.annealing.refitting import SearchData
-from lingp.search.annealing.rules import rules_for
 from lingp.search.annealing.snapshot import restored, snapshot_of
-from lingp.search.annealing.views import View, views_of
 from lingp.search.protocol import Find
-from lingp.search.shapes import shapes_in
 from lingp.workers import Workers
 
 _WORK_PER_EFFORT = 6e10
-_FRESH_ROWS = 50_000
 # A lane's share of the work falls by e for each such lag in nats per row, down to the least share.
 _LAG, _LEAST_SHARE = 0.15, 0.1
 _WIDE = 3.0  # In nats per row: the targets span several decades.
@@ -39,7 +36,7 @@ _WIDE = 3.0  # In nats per row: the targets span several decades.
 
 @dataclass(frozen=True)
 class AnnealSettings:
-    """`chains` run per round, so no more workers than that can be busy.
+    """`chains` run in each early round. Later rounds have more, which keeps more workers busy.
 
     `chain_work` scales a chain's length. Candidates are compared on at most `judged_rows` rows,
     and race on the others.
@@ -81,18 +78,22 @@ class Annealing:
             raise LingpError(f"at most {MAX_OUTPUTS} targets or classes can be fitted together")
         loss = loss_of(problem)
         weighted = first_weightings(problem) if loss.learns_noise else [problem]
-        self.shared = tuple(_data(rows, grammar, settings.judged_rows, seed) for rows in weighted)
+        self.shared = tuple(
+            prepared(rows, grammar, settings.judged_rows, seed) for rows in weighted
+        )
         pace = settings.chains, settings.chain_work
         rows = loss.observations(problem.rows)
         self.lanes = [Lane(data, rows, *pace, seed, starts) for data in self.shared]
+        self._detour = Detour(self.lanes, grammar, lambda data: Lane(data, rows, *pace, seed, ()))
 
     @property
     def effort(self) -> float:
-        return sum(lane.state.work for lane in self.lanes) / _WORK_PER_EFFORT
+        work = self._detour.route.work + sum(lane.state.work for lane in self.lanes)
+        return work / _WORK_PER_EFFORT
 
     @property
     def candidates(self) -> int:
-        return sum(lane.state.candidates for lane in self.lanes)
+        return self._detour.route.candidates + sum(lane.state.candidates for lane in self.lanes)
 
     @property
     def typical_size(self) -> int:
@@ -103,21 +104,20 @@ class Annealing:
     def finished(self) -> bool:
         return self._leader.finished
 
+    @property
+    def settled(self) -> bool:
+        return self._leader.settled
+
     def run_round(self, workers: Workers) -> None:
-        lags = self._lags()
-        shares = np.maximum(np.exp(-lags / _LAG), _LEAST_SHARE)
-        # A few large rows are easy to fit, so on wide data the given weights lead too easily.
-        shares[-1] = max(shares[-1], min(self._unevenness / _WIDE, 1.0) ** 2)
-        number = int(np.argmin([lane.state.work for lane in self.lanes] / shares))
-        lane, old = self.lanes[number], [lane.state for lane in self.lanes]
-        tasks, favourite = lane.tasks(), lane.favourite
+        detour = self._detour
+        lanes = [*self.lanes, *filter(None, [detour.lane])]
+        old, states = (detour.route, detour.lane), [lane.state for lane in lanes]
         try:
-            lane.state = lane.after(tasks, workers.map(partial(_run_chains, number), tasks))
-            for other in self.lanes:
-                if other is not lane and lane.favourite is not favourite:
-                    other.state = other.adopting([lane.favourite])
+            (detour.run_round if detour.is_due else self._run_lane)(workers)
+            detour.look_at(self._leader)
         except KeyboardInterrupt:
-            for lane, state in zip(self.lanes, old, strict=True):
+            detour.route, detour.lane = old
+            for lane, state in zip(lanes, states, strict=True):
                 lane.state = state
             raise
 
@@ -132,11 +132,24 @@ class Annealing:
         ]
 
     def snapshot(self) -> Any:
-        return [snapshot_of(lane.state) for lane in self.lanes]
+        return [*(snapshot_of(lane.state) for lane in self.lanes), self._detour.snapshot()]
 
     def restore(self, snapshot: Any) -> None:
-        for lane, saved in zip(self.lanes, snapshot, strict=True):
+        for lane, saved in zip(self.lanes, snapshot[:-1], strict=True):
             lane.state = restored(saved, lane.state, lane.data.common)
+        self._detour.restore(snapshot[-1])
+
+    def _run_lane(self, workers: Workers) -> None:
+        shares = np.maximum(np.exp(-self._lags() / _LAG), _LEAST_SHARE)
+        # A few large rows are easy to fit, so on wide data the given weights lead too easily.
+        shares[-1] = max(shares[-1], min(self._unevenness / _WIDE, 1.0) ** 2)
+        number = int(np.argmin([lane.state.work for lane in self.lanes] / shares))
+        lane = self.lanes[number]
+        tasks, favourite = lane.tasks(), lane.favourite
+        lane.state = lane.after(tasks, workers.map(partial(_run_chains, number), tasks))
+        for other in self.lanes:
+            if other is not lane and lane.favourite is not favourite:
+                other.state = other.adopting([lane.favourite])
 
     @property
     def _leader(self) -> Lane:
@@ -157,22 +170,6 @@ class Annealing:
             handicap = 0.0 if lane is even else misfit_allowance(error, 1) - gain
             lengths.append(lane.length(lane.favourite) / lane.rows + handicap)
         return np.array(lengths) - min(lengths)
-
-
-def _data(problem: Problem, grammar: Grammar, judged_rows: int, seed: int) -> SearchData:
-    common, fresh, loss = problem, None, loss_of(problem)
-    if problem.rows > judged_rows + 1000:
-        count = min(problem.rows, judged_rows + _FRESH_ROWS)
-        rows = np.random.default_rng(seed).choice(problem.rows, count, replace=False)
-        common, fresh = map(problem.take, np.split(rows, [judged_rows]))
-    views = [View()]
-    if loss.is_quadratic and len(problem.Y) == 1:
-        views = views_of(common, loss.weights(common), grammar)
-    rules, caution = rules_for(grammar, len(problem.X)), Caution(common.X, problem.rows)
-    shapes = tuple(shapes_in(grammar)) if problem.names else ()
-    return SearchData(
-        common, fresh, loss, rules, tuple(views), shapes, caution, grammar.requirements.probes
-    )
 
 
 def _run_chains(lane: int, shared: Sequence[SearchData], task: Task) -> Finds:

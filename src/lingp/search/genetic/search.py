@@ -116,6 +116,10 @@ class GeneticSearch:
         is_constant = np.ptp(self._sample.Y) == 0
         return bool(is_constant) or any(error <= exact for error, _ in self.state.best.values())
 
+    @property
+    def settled(self) -> bool:
+        return False
+
     def run_round(self, workers: Workers) -> None:
         advanced = workers.map(_advance, self.state.populations)
         done = np.sum([new.tally for new in advanced], axis=0)
