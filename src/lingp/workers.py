@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, nullcontext
+from contextvars import copy_context
 from functools import cache
 from numbers import Integral
 from typing import Any, Self
@@ -20,7 +21,7 @@ type Cluster = Client | str  # A Dask client, or a scheduler's address.
 type Place = int | Cluster | None  # Where tasks run: `n_jobs` threads, or a cluster.
 
 _SECONDS_TO_CONNECT = 10
-_SECONDS_BETWEEN_LOOKS = 0.05
+_SECONDS_BETWEEN_LOOKS = 0.01
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -61,12 +62,12 @@ class Workers[Shared]:
         function: Callable[[Shared, Any], Result],
         tasks: Iterable[Any],
         is_late: Callable[[], bool],
-    ) -> dict[int, Result]:
-        """By task number, the results that this machine's threads have before it is too late."""
+    ) -> list[Result]:
+        """The results that this machine's threads have before it is too late."""
         futures = self._submit(function, tasks)
-        while wait(futures, _SECONDS_BETWEEN_LOOKS).not_done and not is_late():
+        while not is_late() and wait(futures, _SECONDS_BETWEEN_LOOKS).not_done:
             pass
-        return {number: future.result() for number, future in enumerate(futures) if future.done()}
+        return [future.result() for future in futures if future.done()]
 
     def _submit[Result](
         self, function: Callable[[Shared, Any], Result], tasks: Iterable[Any]
@@ -75,7 +76,8 @@ class Workers[Shared]:
             with self._turn:
                 return function(self.shared, task)
 
-        return [self._pool.submit(run, task) for task in tasks]
+        # The context holds the deadline.
+        return [self._pool.submit(copy_context().run, run, task) for task in tasks]
 
     def __enter__(self) -> Self:
         return self

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
-from lingp import SymbolicRegressor
+from lingp import SymbolicRegressor, deadline
 from lingp.fitting.encoded import EncodedRows
 from lingp.problem.grammar import Grammar
 from lingp.program.program import Program
@@ -26,9 +26,9 @@ def noise(rows, seed=0):
     return np.random.default_rng(seed).normal(size=rows)
 
 
-def rival_for(X, y, ordered=True, favourite="1", grammar=Grammar(), is_overdue=bool):  # noqa: B008
+def rival_for(X, y, ordered=True, favourite="1", grammar=Grammar()):  # noqa: B008
     problem = EncodedRows.of(X, y, stated=(None, ordered, not ordered)).problem
-    return seasonal(finisher_of(problem, grammar), Program.parse(favourite), is_overdue)
+    return seasonal(finisher_of(problem, grammar), Program.parse(favourite))
 
 
 def cycles_of(rival):
@@ -91,7 +91,8 @@ def test_the_grammar_and_the_clock_are_obeyed():
     y = wave(MONTHS, 1) + 0.1 * noise(144)
     assert not rival_for({"t": MONTHS}, y, grammar=Grammar(("+", "*"))).plan.cycles
     assert rival_for({"t": MONTHS}, y, grammar=Grammar(max_size=5)).found.program.size <= 5
-    assert rival_for({"t": MONTHS}, y, is_overdue=lambda: True) is None
+    with deadline.within(0):
+        assert rival_for({"t": MONTHS}, y) is None
 
 
 def test_dates_get_a_week_whatever_their_unit():

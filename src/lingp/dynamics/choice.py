@@ -1,11 +1,12 @@
 """Choosing a system's equations, one state at a time, by the length of the whole."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from lingp import deadline
 from lingp.dynamics.flow import System
 from lingp.dynamics.prior import equation_price
 from lingp.dynamics.shooting import Shot, shoot, tuned
@@ -118,14 +119,12 @@ class Chooser:
         self.names, self.grammars = tuple(names), grammars
         self._terms = simple_terms(names, grammars[0])
 
-    def improve(
-        self, finds: dict[int, list[Program]], must_stop: Callable[[], bool], sweeps: int = 4
-    ) -> None:
+    def improve(self, finds: dict[int, list[Program]], sweeps: int = 4) -> None:
         """Try each state's finds, and sums of their terms, until nothing changes."""
         changed = dict.fromkeys(finds, True)
         for _ in range(sweeps):
             for state, programs in finds.items():
-                if must_stop() or not any(changed.values()):
+                if deadline.is_overdue() or not any(changed.values()):
                     return
                 before = self.best.length
                 self._improve(state, programs)
@@ -156,18 +155,22 @@ class Chooser:
         present = scorer.draft(*own.nodes(self.names), 0)
         terms = [term for find in (own.program, *finds) for term in Formula.fixed(find).terms()]
         sums = short_sums(best.shot, state, self._terms + terms, rows)
-        drafts = [rewritten(scorer, *scorer.nodes_of(program)) for program in sums]
-        drafts += [scorer.draft(*_loosened(*scorer.nodes_of(find)), 0) for find in finds]
+        drafts = [
+            rewritten(scorer, *scorer.nodes_of(program)) for program in deadline.in_time(sums)
+        ]
+        drafts += [
+            scorer.draft(*_loosened(*scorer.nodes_of(find)), 0) for find in deadline.in_time(finds)
+        ]
         drafts.append(scorer.draft(*STILL.nodes(self.names), 0))
         ranked = sorted({id(d): d for d in (present, *drafts)}.values(), key=scorer.length)
-        for draft in ranked[:_TIDIED]:
+        for draft in deadline.in_time(ranked[:_TIDIED]):
             if scorer.length(draft) < best.length + _HOPELESS:
                 simplified(scorer, draft.nodes, draft.outputs)
         rivals = sorted(scorer.trials, key=lambda trial: trial.length)
         # A closer fit gains once the drift that the present system needs is taken away.
         closest = sorted(rivals, key=lambda trial: trial.shot.length)[:_TUNED]
         contenders = {id(trial): trial for trial in (*rivals[:_TUNED], *closest)}.values()
-        retuned = [trial.tuned() for trial in contenders]
+        retuned = [trial.tuned() for trial in deadline.in_time(contenders, 1)]
         self.tried += rivals + retuned
         self.best = min(retuned, key=lambda trial: trial.length, default=best)
 

@@ -1,13 +1,12 @@
 """From measured paths to a front of systems: smooth, search the slopes, and choose by the path."""
 
-import math
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from lingp import deadline
 from lingp.dynamics.assumptions import Assumptions
 from lingp.dynamics.choice import STILL, Chooser, Trial, scorer_on
 from lingp.dynamics.flow import System
@@ -19,7 +18,7 @@ from lingp.dynamics.slopes import guided_slopes, slope_rows
 from lingp.dynamics.smoothing import Smooth, smoothed
 from lingp.errors import LingpError
 from lingp.fitting.compiling import compile_notice
-from lingp.fitting.interruption import Interruption, watching_for_ctrl_c
+from lingp.fitting.interruption import watching_for_ctrl_c
 from lingp.fitting.outcome import Outcome, Progress
 from lingp.fitting.pipeline import find_formulas
 from lingp.fitting.settings import Settings
@@ -36,7 +35,7 @@ from lingp.refine.finishing import Finisher
 # These would serve as spare bends in a rough slope, and are rare in laws of motion.
 OPERATORS = tuple(op for op in DEFAULT_OPERATORS if op not in ("min", "max", "asin", "acos"))
 _ROUNDS = 2
-_SEARCH_SHARE, _CHOICE_SHARE = 0.55, 0.92  # Of a time limit: for searches, and until the end.
+_SEARCH_SHARE, _CHOICE_SHARE = 0.55, 0.85  # Of the time: for searches, and until simulating.
 _LOUD = 0.1  # Noise above this share of a state's spread may hide part of its path.
 _TURN = 0.1  # A state that turns back by this share of its range may be an oscillator.
 
@@ -48,11 +47,11 @@ def fit_systems(
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Front[Model]:
     """The budget in `settings` is for the whole system. Ctrl-C gives the best so far."""
-    began = time.monotonic()
     assumptions.check(recording.motion)
     with (
+        deadline.within(settings.max_time),
         compile_notice(),
-        watching_for_ctrl_c() as interruption,
+        watching_for_ctrl_c(),
         np.errstate(all="ignore"),
         threadpool_limits(1, "blas"),  # On such narrow matrices, threads only wait for each other.
     ):
@@ -60,55 +59,46 @@ def fit_systems(
         orders, fits = _orders(recording, assumptions, smooths, settings), []
         for done, order in enumerate(orders):
             ordered = recording if order == 1 else recording.of_second_order()
-            share = (done + 1) / len(orders)
-            end = began + _CHOICE_SHARE * share * (settings.max_time or math.inf)
             own = replace(settings, effort=settings.effort / len(orders))
-            budget = _Budget(own, end, interruption, on_progress, done / len(orders), share)
+            budget = _Budget(own, on_progress, done / len(orders), (done + 1) / len(orders))
             samples = Samples(ordered.motion, ordered.runs, smooths)
             grammars = assumptions.grammars(settings.grammar, ordered, samples)
-            chooser = _chosen(samples.thinned(), assumptions, grammars, budget)
+            with deadline.share(_CHOICE_SHARE / (len(orders) - done)):
+                chooser = _chosen(samples.thinned(), assumptions, grammars, budget)
             fits.append((chooser, ordered, samples))
         return front_of(*min(fits, key=lambda fit: fit[0].best.length), assumptions)
 
 
 @dataclass
 class _Budget:
-    """Shares the effort, or the time until `end`, among searches. Progress runs up to `last`."""
+    """Shares the effort, or the time left, among searches. Progress runs up to `last`."""
 
     settings: Settings
-    end: float
-    interruption: Interruption
     on_progress: Callable[[Progress], None] | None
     done: float
     last: float
     candidates: int = 0
 
-    def is_spent(self) -> bool:
-        return self.interruption.happened or time.monotonic() > self.end
-
     def search(
         self, rows: Problem, grammar: Grammar, left: int, total: int, start: tuple[str, ...]
     ) -> Outcome:
         """One of `total` searches, of which this many are `left`."""
-        seconds = max(_SEARCH_SHARE * (self.end - time.monotonic()) / left, 1e-3)
         settings = replace(
             self.settings,
             grammar=grammar,
             effort=self.settings.effort / total,
-            max_time=self.settings.max_time and seconds,
             seed=self.settings.seed + total - left,
             start=start,
         )
         width = (self.last - self.done) / left
 
         def report(progress: Progress) -> None:
-            if self.interruption.happened:
-                raise KeyboardInterrupt  # It ends the search, which keeps its finds.
             if self.on_progress:
                 fraction = self.done + width * progress.fraction
                 self.on_progress(Progress(fraction, self.candidates + progress.candidates, []))
 
-        outcome = find_formulas(rows, settings, report)
+        with deadline.share(_SEARCH_SHARE / left):
+            outcome = find_formulas(rows, settings, report)
         self.done, self.candidates = self.done + width, self.candidates + outcome.candidates
         return outcome
 
@@ -151,18 +141,18 @@ def _chosen(
             prices[state] = scorer.structure(*equations[state].nodes(names), 0)
         if chooser is None:
             chooser = Chooser(_first(samples, equations, prices, sought), names, grammars)
-            chooser.improve(finds, budget.is_spent)
-            _try_unsmoothed(chooser, finds, budget)
+            chooser.improve(finds)
+            _try_unsmoothed(chooser, finds)
         else:
-            chooser.improve(finds, budget.is_spent)
-        if budget.is_spent() or not sought:
+            chooser.improve(finds)
+        if deadline.is_overdue() or not sought:
             break
         path, slopes = guided_slopes(chooser.best.shot)
     assert chooser
     return chooser
 
 
-def _try_unsmoothed(chooser: Chooser, finds: dict[int, list[Program]], budget: _Budget) -> None:
+def _try_unsmoothed(chooser: Chooser, finds: dict[int, list[Program]]) -> None:
     """A spike between few rows passes for noise, so start again from the rows as they are."""
     shot, prices = chooser.best
     samples, system = shot.near.scatter.samples, shot.system
@@ -172,10 +162,14 @@ def _try_unsmoothed(chooser: Chooser, finds: dict[int, list[Program]], budget: _
     for state in finds:
         system = system.replacing(state, STILL)
     path = np.where(samples.known, samples.values, samples.guess)
-    if not finds or budget.is_spent() or not (still := shoot(system, path, exact_scatter(samples))):
+    if (
+        not finds
+        or deadline.is_overdue()
+        or not (still := shoot(system, path, exact_scatter(samples)))
+    ):
         return
     other = Chooser(Trial(still, prices).tuned(), chooser.names, chooser.grammars)
-    other.improve({state: [] for state in finds}, budget.is_spent, sweeps=2)
+    other.improve({state: [] for state in finds}, sweeps=2)
     shot, prices = other.best
     # Noise is learned by factors, so it has to start from more than nothing.
     deviations = np.maximum(shot.near.scatter.deviations, shot.near.scatter.drifts / 2)
@@ -184,7 +178,7 @@ def _try_unsmoothed(chooser: Chooser, finds: dict[int, list[Program]], budget: _
         chooser.tried.append(rival := Trial(noisy, prices).tuned().tuned())
         if rival.length < chooser.best.length:
             chooser.best = rival
-            chooser.improve(finds, budget.is_spent)
+            chooser.improve(finds)
 
 
 def _given_equations(

@@ -7,6 +7,7 @@ from itertools import compress
 
 import numpy as np
 
+from lingp import deadline
 from lingp.dynamics.assumptions import Assumptions
 from lingp.dynamics.choice import Chooser, Trial, scorer_on
 from lingp.dynamics.flow import System
@@ -57,7 +58,8 @@ def front_of(
     models: list[Model] = []
     spares = [trial for trial in others if not any(trial is k for k in kept)][:_MOST_SPARES]
     for number, trial in enumerate(kept + spares):
-        is_wanted = number < len(kept) or all(model.score == math.inf for model in models)
+        is_wanted = number < len(kept) and not deadline.is_overdue()
+        is_wanted |= all(model.score == math.inf for model in models)
         if is_wanted and (refitted := _on(whole, trial)):
             system, covariance = _finished(refitted, chooser)
             if not chooser.unmet_by(system):

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import LinAlgError, cho_solve_banded, cholesky_banded
 
+from lingp import deadline
 from lingp.dynamics.flow import Flow, System
 from lingp.dynamics.samples import RESOLUTION, Samples
 from lingp.model.noise import Noise
@@ -219,7 +220,7 @@ def exact_scatter(samples: Samples) -> Scatter:
 
 def tuned(shot: Shot) -> Shot:
     """The same system with the noise, the drift and the integrator's steps that suit it."""
-    for _ in range(_TUNINGS):
+    for _ in deadline.in_time(range(_TUNINGS), 1):
         scatter = replace(_learned(shot.near), steps=_steps_needed(shot))
         if (new := shoot(shot.system, shot.near.path, scatter)) is None:
             break

@@ -7,7 +7,7 @@ from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import wraps
 from inspect import isroutine
-from numbers import Integral
+from numbers import Integral, Real
 from os import PathLike
 from typing import Any, Concatenate, Literal, Self
 
@@ -16,6 +16,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 lazy import pandas as pd
 
+from lingp import deadline
 from lingp.errors import DoubtfulFit, LingpError
 from lingp.fitting.encoded import EncodedRows
 from lingp.fitting.fit import fit_models, progress_text
@@ -38,13 +39,15 @@ from lingp.workers import Cluster
 def all_or_nothing[E: BaseEstimator, **P](
     fit: Callable[Concatenate[E, P], E],
 ) -> Callable[Concatenate[E, P], E]:
-    """A `fit` that raises leaves the estimator as it was."""
+    """A `fit` that raises leaves the estimator as it was. Its time runs from the call."""
 
     @wraps(fit)
     def guarded(self: E, /, *args: P.args, **kwargs: P.kwargs) -> E:
         before = dict(vars(self))
         try:
-            return fit(self, *args, **kwargs)
+            limit = self.get_params(deep=False)["max_time"]  # `Settings` refuses a bad one.
+            with deadline.within(float(limit) if isinstance(limit, Real) else None):
+                return fit(self, *args, **kwargs)
         except BaseException:
             self.__dict__ = before
             raise

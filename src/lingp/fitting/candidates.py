@@ -1,13 +1,13 @@
 """From what a search found to finished formulas, all under one noise model."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Container, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
-from lingp.fitting.interruption import Interruption
-from lingp.fitting.selection import rung_after, shortlist
+from lingp import deadline
+from lingp.fitting.selection import best_first, rung_after, shortlist
 from lingp.forms.finishing import refit, with_least_worst_row
 from lingp.forms.mending import mended
 from lingp.model.verdict import CLEAR
@@ -17,16 +17,29 @@ from lingp.program.program import Program
 from lingp.refine.dependent import without_traits
 from lingp.refine.finished import Finished
 from lingp.refine.finishing import Finisher
-from lingp.refine.seasons import seasonal
+from lingp.refine.seasons import Seasonal, seasonal
 from lingp.refine.shrinkage import shrunk_linear
 from lingp.refine.simplify import simplified
 from lingp.refine.weighting import first_finishers, with_learned_noise
-from lingp.search.protocol import Search
+from lingp.search.protocol import Find, Search
 from lingp.search.shapes import MOST_ROWS, single_shapes
 from lingp.workers import Workers
 
 _SHAPES_FINISHED, _SCREENING_STEPS = 3, 6
 _MOST_PILOTS = 8
+# Each step's share of the time that is then left. What it does not use goes to the later ones.
+_SEASONS, _SHAPES, _NOISE, _FINDS, _FINDS_IF_MORE_FOLLOWS, _CALMING = (
+    0.75,
+    0.25,
+    0.4,
+    0.85,
+    0.5,
+    0.8,
+)
+# In times that one formula takes to finish; set on the `budgets` suite.
+_BESIDE_FINDS, _ESSENTIAL, _FOR_CURVES = 3, 5, 15
+_GROWTH = 1.5  # Of a front after the rehearsal.
+_REHEARSAL, _AMPLE, _MOST = 0.12, 0.35, 0.9  # Of the time that is left at the rehearsal.
 
 
 def finished_formulas(
@@ -35,45 +48,72 @@ def finished_formulas(
     earlier: Sequence[Finished],
     even: Finisher,
     n_jobs: int | None,
-    interruption: Interruption,
 ) -> list[Finished]:
-    """`even` finishes under the given weights, and the `forms` were fitted so."""
+    """`even` finishes under the given weights, and the `forms` were fitted so.
+
+    At the deadline only the search's favourite, the constant and the forms are sure to be there.
+    """
     fronts = search.finds()
-    favourites = [min(front, key=lambda find: find.length).program for front in fronts]
-    is_open = not (interruption.happened or search.finished)
-    tried = [
-        [favourite, *(_best_shapes(finisher, favourite) if is_open else ())]
-        for finisher, favourite in zip(first_finishers(even), favourites, strict=False)
-    ]
-    rival = seasonal(even, favourites[0], interruption.is_overdue) if is_open else None
-    finisher = rival.finisher if rival else even
-    if even.scorer.loss.learns_noise and finisher is even and not interruption.happened:
-        pilots: Iterable[Formula] = map(_shortest, first_finishers(even), tried, strict=False)
-        pilots = [rival.found.formula] if rival and rival.has_seasons else pilots
-        finisher = with_learned_noise(
-            even, [*pilots, *(form.formula for form in forms)], CLEAR * bool(forms)
-        )
+    favourites = [*map(_favourite, fronts)]
+    is_open = not (search.finished or deadline.is_interrupted())
+
+    # Rivals that a search tends to miss.
+    with deadline.share(_SEASONS):
+        rival = seasonal(even, favourites[0]) if is_open else None
+    with deadline.share(_SHAPES):
+        tried = [
+            [favourite, *(_best_shapes(finisher, favourite) if is_open else ())]
+            for finisher, favourite in zip(first_finishers(even), favourites, strict=False)
+        ]
+
+    # The noise, and the search's front for the weights that are most like its own.
+    with deadline.share(_NOISE):
+        finisher = deadline.attempt(_for_likeliest_noise, even, tried, rival, forms) or even
     lane = -1 if finisher.noise and finisher.noise.power else 0
-    others = [*favourites, *tried[lane], *shortlist(fronts[lane], rung_after(search.effort))]
-    others += without_traits(finisher, favourites[lane])
-    # Starting with the largest keeps all threads busy to the end; the smallest are done soonest.
-    others.sort(key=lambda program: program.size, reverse=not interruption.happened)
-    formulas = _finish_all(
-        [_constant(finisher), favourites[lane], *others], finisher, n_jobs, interruption
-    )
-    if finisher.noise and finisher.noise.tails < math.inf and not interruption.happened:
-        formulas += rival.joining(formulas, finisher) if rival else []
-        finisher, formulas = _without_chasing(even, finisher, formulas)
-    formulas = [with_least_worst_row(finisher, find) for find in formulas]
+    has_tails = finisher.noise is not None and finisher.noise.tails < math.inf
+
+    # The finds, the likeliest first.
+    others = [*favourites, *tried[lane], *without_traits(finisher, favourites[lane])]
+    others += shortlist(fronts[lane], rung_after(search.effort))
+    is_more = has_tails or forms or (rival and rival.finisher is not finisher)
+    with deadline.share(_FINDS_IF_MORE_FOLLOWS if is_more else _FINDS):
+        done = _finished(favourites[lane], others, finisher, n_jobs)
+    formulas = [*filter(None, done.values())]
+    if deadline.is_interrupted():
+        with deadline.at_least(0):
+            formulas += _as_found(favourites[lane], others, done, finisher)
+    elif has_tails:
+        with deadline.share(_CALMING):
+            formulas += rival.joining(formulas, finisher) if rival else []
+            finisher, formulas = _without_chasing(even, finisher, formulas)
+
+    # What else competes with them.
     forms = forms if finisher is even else [refit(finisher, form) for form in forms]
-    if forms and not interruption.happened:
-        formulas += filter(None, [mended(min(forms, key=lambda f: f.length), formulas, finisher)])
+    if forms and not deadline.is_interrupted():
+        best_form = min(forms, key=lambda form: form.length)
+        formulas += filter(None, [deadline.attempt(mended, best_form, formulas, finisher)])
     formulas += rival.joining(formulas, finisher) if rival else []
     formulas += forms
-    formulas += [refit(finisher, old) for old in earlier]
-    if not (interruption.is_overdue() or search.finished):
-        formulas += filter(None, [shrunk_linear(finisher)])
+    formulas += best_first(partial(refit, finisher), earlier)
+    formulas += filter(None, [] if search.finished else [deadline.attempt(shrunk_linear, finisher)])
     return formulas
+
+
+def finishing_seconds(search: Search, even: Finisher) -> float:
+    """How much of the time left to keep for `finished_formulas`, from a rehearsal."""
+    left, front = deadline.seconds_left(), search.finds()[0]
+    sizes = {program: program.size for program in shortlist(front, rung_after(search.effort))}
+    # The favourite would mislead, as it has the least to tidy.
+    large = sorted(sizes, key=sizes.__getitem__)[3 * len(sizes) // 4]
+    before, sample = deadline.now(), even.scorer.sample
+    with deadline.share(_REHEARSAL):
+        deadline.attempt(even.finish, large)
+    seconds = deadline.now() - before
+    is_curve = len(sample.names) == 1 or (sample.draws and sample.draws.dependence.ordered)
+    extra = _FOR_CURVES if is_curve else 0
+    everything = seconds * (_GROWTH * sum(sizes.values()) / large.size + _BESIDE_FINDS + extra)
+    # The last formulas of a front are worth less than more search.
+    return min(everything, max(_AMPLE * left, seconds * (_ESSENTIAL + extra)), _MOST * left)
 
 
 def forms_alone(
@@ -85,21 +125,60 @@ def forms_alone(
     return [*forms, *(refit(finisher, old) for old in earlier)]
 
 
-def _finish_all(
-    programs: list[Program], finisher: Finisher, n_jobs: int | None, interruption: Interruption
-) -> list[Finished]:
-    """What Ctrl-C cuts off stays as found. Of those, only the favourite, second here, is chosen."""
-    favourite, programs = programs[1], list(dict.fromkeys(programs))
-    with Workers(finisher, n_jobs) as workers:
-        done = workers.map_until(Finisher.finish, programs, interruption.is_overdue)
-    formulas, scorer = list(filter(None, done.values())), finisher.scorer
-    for number, program in enumerate(programs):
-        if number not in done and scorer.grammar.admits(program):
+def _favourite(front: Sequence[Find]) -> Program:
+    return min(front, key=lambda find: find.length).program
+
+
+def _for_likeliest_noise(
+    even: Finisher,
+    tried: Sequence[Sequence[Program]],
+    rival: Seasonal | None,
+    forms: Sequence[Finished],
+) -> Finisher:
+    """`tried` holds the best programs under each of the search's weightings."""
+    if rival and rival.finisher is not even:
+        return rival.finisher
+    if not even.scorer.loss.learns_noise or deadline.is_interrupted():
+        return even
+    if rival and rival.has_seasons:
+        pilots = [rival.found.formula]
+    else:
+        with deadline.share(1 / 2):
+            pilots = [*map(_shortest, first_finishers(even), tried, strict=False)]
+    pilots += [form.formula for form in forms]
+    return with_learned_noise(even, pilots, CLEAR * bool(forms))
+
+
+def _finished(
+    favourite: Program, others: Sequence[Program], finisher: Finisher, n_jobs: int | None
+) -> dict[Program, Finished | None]:
+    """The programs that there was time for, with None for those that proved unusable."""
+
+    def finish(program: Program) -> dict[Program, Finished | None]:
+        find = finisher.finish(program)
+        return {program: find and with_least_worst_row(finisher, find)}
+
+    needed = dict.fromkeys([_constant(finisher), favourite])
+    spare = [program for program in dict.fromkeys(others) if program not in needed]
+    with Workers(finish, n_jobs) as workers:
+        # The others wait, or they would take the interpreter from the favourite.
+        done = workers.map_until(deadline.unless_interrupted, needed, deadline.is_past_grace)
+        done += workers.map_until(deadline.attempt, spare, deadline.is_past_grace)
+    return {program: find for one in filter(None, done) for program, find in one.items()}
+
+
+def _as_found(
+    favourite: Program, others: Sequence[Program], done: Container[Program], finisher: Finisher
+) -> Iterator[Finished]:
+    """What Ctrl-C has cut off, so that the search is not lost. Only the favourite can be chosen."""
+    scorer, rows = finisher.scorer, finisher.given
+    programs = dict.fromkeys([favourite, _constant(finisher), *others])
+    for program in deadline.in_time((p for p in programs if p not in done), 1):
+        if scorer.grammar.admits(program):
             with np.errstate(all="ignore"):
-                error = scorer.loss.reported(finisher.given, finisher.given.outputs_of(program))
-            rough = Finished(Formula.fixed(program), error, math.inf, math.inf)
-            formulas.append(replace(rough, score=-math.inf) if program == favourite else rough)
-    return formulas
+                error = scorer.loss.reported(rows, rows.outputs_of(program))
+            score = -math.inf if program == favourite else math.inf
+            yield Finished(Formula.fixed(program), error, math.inf, score)
 
 
 def _without_chasing(
@@ -109,7 +188,7 @@ def _without_chasing(
     size = min(formulas, key=lambda formula: formula.length).program.size
     smaller = sorted((f for f in formulas if f.program.size <= size), key=lambda f: f.length)
     calmer = with_learned_noise(even, [f.formula for f in smaller[:_MOST_PILOTS]])
-    return calmer, list(map(calmer.refit, formulas))
+    return calmer, best_first(calmer.refit, formulas)
 
 
 def _best_shapes(finisher: Finisher, favourite: Program) -> list[Program]:
@@ -120,7 +199,7 @@ def _best_shapes(finisher: Finisher, favourite: Program) -> list[Program]:
         return []
     rows = sample.take(slice(None, None, -(-sample.rows // MOST_ROWS)))
     x, weights = rows.X[rows.names.index(names[0])], scorer.loss.weights(rows)
-    shapes = single_shapes(scorer.grammar, names[0], x, rows.Y[0], weights)
+    shapes = deadline.in_time(single_shapes(scorer.grammar, names[0], x, rows.Y[0], weights))
     drafts = sorted(
         (scorer.draft(*scorer.nodes_of(p), _SCREENING_STEPS) for p in shapes), key=scorer.length
     )
@@ -129,7 +208,8 @@ def _best_shapes(finisher: Finisher, favourite: Program) -> list[Program]:
 
 def _shortest(finisher: Finisher, programs: Sequence[Program]) -> Formula:
     scorer = finisher.scorer
-    best = min((simplified(scorer, *scorer.nodes_of(p)) for p in programs), key=scorer.length)
+    drafts = (simplified(scorer, *scorer.nodes_of(p)) for p in deadline.in_time(programs, 1))
+    best = min(drafts, key=scorer.length)
     return Formula.from_nodes(best.nodes, best.outputs, scorer.sample.names)
 
 

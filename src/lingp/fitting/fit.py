@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lingp import deadline
 from lingp.errors import LingpError
 from lingp.fitting.compiling import compile_notice
 from lingp.fitting.continuing import formulas_to_continue
@@ -21,8 +22,9 @@ from lingp.fitting.knowledge import (
     requirements_for,
 )
 from lingp.fitting.models import model_of
-from lingp.fitting.outcome import Progress
+from lingp.fitting.outcome import Outcome, Progress
 from lingp.fitting.pipeline import find_formulas
+from lingp.fitting.selection import best_first
 from lingp.fitting.settings import Settings
 from lingp.forms.finishing import refit
 from lingp.model.front import Front
@@ -40,6 +42,8 @@ from lingp.refine.weighting import with_learned_noise
 OnProgress = Callable[[Progress], None] | None
 
 _FEWEST_TO_SET_ASIDE, _SET_ASIDE = 8, 0.25
+# Measured on the `budgets` suite. A slower machine returns a few members less.
+_SECONDS_PER_FRONT, _SECONDS_PER_VALUE, _REFITTING, _MOST_FOR_MODELS = 0.015, 3e-7, 8, 0.15
 _MOST_FITS_REMEMBERED = 8  # Each adds up to about 50 kB to a model file.
 
 
@@ -67,20 +71,25 @@ def fit_models(
     requirements = requirements_for(rows, settings.require)
     units = named_units(rows, settings.units)
     dimensions = dimensions_for(rows, units)
-    with compile_notice(), watching_for_ctrl_c() as interruption:
+    with (
+        deadline.within(settings.max_time),
+        compile_notice(),
+        watching_for_ctrl_c() as interruption,
+    ):
         named = _named_inputs(settings, earlier) | requirements.inputs | {rows.encoding.per or ""}
-        rows, settings = without_costly_inputs(rows, settings, named)
+        rows = without_costly_inputs(rows, settings, named)
         grammar = replace(settings.grammar, requirements=requirements, dimensions=dimensions)
-        seconds = settings.max_time and settings.max_time * (1 - FREE_SHARE * bool(requirements))
-        settings = replace(settings, grammar=grammar, max_time=seconds)
+        settings = replace(settings, grammar=grammar)
         kept = formulas_to_continue(earlier, rows) if earlier else []
         searches = max(earlier.provenance.searches, 1) if earlier else 0
         held = _set_aside(rows, settings.seed) if settings.selection == "holdout" else None
-        if per := rows.encoding.per:
-            labels = rows.encoding.levels_of(per) or ()
-            outcome = find_per_group(rows.problem, labels, settings, on_progress)
-        else:
-            outcome = find_formulas(rows.problem, settings, on_progress, kept, searches, held)
+        may_object, reserve = bool(requirements) and not is_fold, _seconds_for_models(rows)
+        with deadline.leaving(reserve), deadline.share(1 - FREE_SHARE * may_object):
+            if per := rows.encoding.per:
+                labels = rows.encoding.levels_of(per) or ()
+                outcome = find_per_group(rows.problem, labels, settings, on_progress)
+            else:
+                outcome = find_formulas(rows.problem, settings, on_progress, kept, searches, held)
         provenance = provenance or Provenance(holdout=Holdout(**vars(rows.draws.dependence)))
         provenance = replace(
             provenance,
@@ -88,12 +97,12 @@ def fit_models(
             requirements=settings.require,
             units=(*units.items(),),
         )
-        if requirements and not (is_fold or outcome.stopped == "interrupted"):
-            against = objections(rows.problem, settings, outcome.front[outcome.chosen])
-            provenance = replace(provenance, objections=tuple(against))
-        finals = [_refitted(found, rows, grammar) for found in outcome.front]
-        models = [model_of(_with_units(f, grammar), own, rows, provenance) for f, own in finals]
-        front = _remembering(rows, earlier, Front(models, int(outcome.chosen)))
+        if may_object and not (interruption.happened or deadline.is_overdue()):
+            with deadline.leaving(reserve):
+                against = objections(rows.problem, settings, outcome.front[outcome.chosen])
+                provenance = replace(provenance, objections=tuple(against))
+        with deadline.at_least(reserve):
+            front = _remembering(rows, earlier, _models(outcome, rows, grammar, provenance))
         stopped = "interrupted" if interruption.happened else outcome.stopped
         return Fit(front, stopped, outcome.candidates, rows.problem)
 
@@ -116,6 +125,26 @@ def progress_text(progress: Progress) -> str:
         program, error = min(progress.front, key=lambda member: member[1])
         text += f"; least error {error:.4g}, at size {program.size}"
     return text
+
+
+def _seconds_for_models(rows: EncodedRows) -> float:
+    """What turning a front into models needs. With gaps, each formula is fitted once more."""
+    seconds = _SECONDS_PER_FRONT + _SECONDS_PER_VALUE * rows.data.Y.size
+    seconds *= 1 if rows.problem.rows == rows.data.rows else _REFITTING
+    return min(seconds, _MOST_FOR_MODELS * deadline.seconds_left())
+
+
+def _models(
+    outcome: Outcome, rows: EncodedRows, grammar: Grammar, provenance: Provenance
+) -> Front[Model]:
+    def model(found: Finished) -> tuple[Model, bool]:
+        final, own = _refitted(found, rows, grammar)
+        is_chosen = found is outcome.front[outcome.chosen]
+        return model_of(_with_units(final, grammar), own, rows, provenance), is_chosen
+
+    # The chosen formula is the best or a form, so it is among these.
+    models, are_chosen = zip(*best_first(model, outcome.front), strict=True)
+    return Front(list(models), are_chosen.index(True))
 
 
 def _refitted(formula: Finished, rows: EncodedRows, grammar: Grammar) -> tuple[Finished, Problem]:

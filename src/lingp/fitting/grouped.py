@@ -4,15 +4,17 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations, count
 from string import ascii_lowercase
 
 import numpy as np
 
+from lingp import deadline
 from lingp.errors import LingpError
 from lingp.fitting.outcome import Outcome, Progress
 from lingp.fitting.pipeline import find_formulas
-from lingp.fitting.selection import arrange
+from lingp.fitting.selection import arrange, best_first
 from lingp.fitting.settings import Settings
 from lingp.forms.equation import Equation
 from lingp.forms.finishing import equation_for
@@ -35,6 +37,8 @@ _MOST_CONSTANTS = 7
 _FINALISTS = 5
 _HOPELESS = 20.0  # In nats behind the best, on the screened groups.
 _STEPS = 25
+# Each step's share of the time that is then left.
+_BEFORE_NOISE, _FORMS, _SEARCHES, _SHAPES, _SCREENING = 0.9, 0.5, 0.3, 0.2, 0.55
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,17 +73,15 @@ def find_per_group(
         raise LingpError("per chooses by the selection mdl only")
     outcome = Outcome([], 0, "no search", 0)
     with np.errstate(all="ignore"):
-        fits = [_fit_form(form, finisher, labels, random) for form in settings.forms]
-        if settings.search is not None:
-            outcome, formulas = _candidates(problem, settings, on_progress)
-            fits += _discovered(formulas, finisher, labels, random)
-        if (weighted := _with_learned_noise(finisher, fits)) is not finisher:
-            fitters = [replace(fit.fitter, finisher=weighted) for fit in fits]
-            fits = [
-                _Fit.of(fitter, fitter.settled(fit.values), fit.structure, labels)
-                for fitter, fit in zip(fitters, fits, strict=True)
-            ]
-    front, chosen = arrange([fit.found for fit in fits])
+        with deadline.share(_BEFORE_NOISE):
+            with deadline.share(_FORMS if settings.search else 1):
+                fit = partial(_fit_form, finisher=finisher, labels=labels, random=random)
+                fits = deadline.in_turn(fit, settings.forms)
+            if settings.search is not None:
+                outcome, formulas = _candidates(problem, settings, on_progress)
+                fits += _discovered(formulas, finisher, labels, random)
+        front = _under_learned_noise(finisher, fits, labels)
+    front, chosen = arrange(front)
     return replace(outcome, front=front, chosen=chosen)
 
 
@@ -118,22 +120,28 @@ def _candidates(
     factors = np.where(levels > 0, levels[groups].mean() / levels, 1.0)
     parts = [replace(pooled, Y=pooled.Y * factors[groups]), pooled.take(groups == sizes.argmax())]
     half = replace(settings, forms=(), effort=settings.effort / 2)
-    half = replace(half, max_time=settings.max_time and settings.max_time / 3)
     outcomes: list[Outcome] = []
 
     def report(progress: Progress) -> None:
         if on_progress:
             on_progress(replace(progress, fraction=(len(outcomes) + progress.fraction) / 2))
 
-    for part in parts[: 1 + (sizes.max() > 2)]:
-        outcomes.append(find_formulas(part, half, report))
-        half = replace(half, checkpoint=None)
-        if outcomes[-1].stopped == "interrupted":
-            break
-    formulas = [found.formula for outcome in outcomes for found in outcome.front]
+    def search(part: Problem) -> None:
+        if not (outcomes and outcomes[-1].stopped == "interrupted"):
+            own = replace(half, checkpoint=None) if outcomes else half
+            outcomes.append(find_formulas(part, own, report))
+
+    with deadline.share(_SEARCHES):
+        deadline.in_turn(search, parts[: 1 + (sizes.max() > 2)])
+    # In the order in which they are screened, should the time not suffice for all.
+    likeliest = [outcome.front[outcome.chosen].formula for outcome in outcomes[::-1]]
+    shapes: list[Formula] = []
     if len(names) == 1:
         rows = parts[0].take(slice(None, None, -(-problem.rows // MOST_ROWS)))
-        formulas += _shapes(Finisher(rows, settings.grammar).scorer)
+        with deadline.share(_SHAPES):
+            shapes += deadline.in_time(_shapes(Finisher(rows, settings.grammar).scorer))
+    formulas = [found.formula for outcome in outcomes for found in outcome.front]
+    formulas = [*likeliest, *sorted(formulas + shapes, key=lambda formula: len(formula.fitted))]
     outcome = replace(outcomes[-1], candidates=sum(outcome.candidates for outcome in outcomes))
     return outcome, [f for f in formulas if settings.grammar.admits(f.program)]
 
@@ -172,20 +180,29 @@ def _discovered(
         few = Finisher(problem.take(some), finisher.scorer.grammar)
     shapes = {(f.program.steps, f.program.variables, tuple(f.fitted)): f for f in formulas}
     usable = [f for f in shapes.values() if 0 < len(f.fitted) <= _MOST_CONSTANTS]
-    screened = [
-        min(_sharing_more(f, few, labels), key=lambda fit: fit.found.length) for f in usable
-    ]
+    with deadline.share(_SCREENING):
+        screened = [
+            min(
+                deadline.in_time(_sharing_more(f, few, labels), 1), key=lambda fit: fit.found.length
+            )
+            for f in deadline.in_time(usable, 1)
+        ]
     ranked = sorted(screened, key=lambda fit: fit.found.length)
     # Spellings of one formula fit alike.
     ranked = [*{f"{fit.found.error:.5g}": fit for fit in ranked[::-1]}.values()]
     ranked.sort(key=lambda fit: fit.found.length)
     smallest = min(screened, key=lambda fit: fit.found.program.size)
     close = [fit for fit in ranked if fit.found.length < ranked[0].found.length + _HOPELESS]
-    for fit in dict.fromkeys([*(ranked if few is finisher else close)[:_FINALISTS], smallest]):
+    finalists = dict.fromkeys([*(ranked if few is finisher else close)[:_FINALISTS], smallest])
+
+    def on_all_groups(fit: _Fit) -> _Fit:
         fitter = replace(fit.fitter, finisher=finisher)
-        if math.isfinite(fit.found.error):
-            values = fitter.best_values(fit.values[0], random)
-            yield _Fit.of(fitter, values, fit.structure, labels)
+        return _Fit.of(fitter, fitter.best_values(fit.values[0], random), fit.structure, labels)
+
+    for place, fit in enumerate(fit for fit in finalists if math.isfinite(fit.found.error)):
+        yield from filter(
+            None, [deadline.attempt(on_all_groups, fit) if place else on_all_groups(fit)]
+        )
 
 
 def _sharing_more(formula: Formula, finisher: Finisher, labels: Sequence[str]) -> Iterator[_Fit]:
@@ -213,6 +230,19 @@ def _sharing_more(formula: Formula, finisher: Finisher, labels: Sequence[str]) -
         values, is_own[place] = values.copy(), False
         values[:, place] = middles[least]
         fitter = replace(fitter, is_own=is_own)
+
+
+def _under_learned_noise(
+    even: Finisher, fits: Sequence[_Fit], labels: Sequence[str]
+) -> list[Finished]:
+    formulas, weighted = [fit.found for fit in fits], _with_learned_noise(even, fits)
+
+    def refitted(found: Finished) -> Finished:
+        fit = next(fit for fit in fits if fit.found is found)
+        fitter = replace(fit.fitter, finisher=weighted)
+        return _Fit.of(fitter, fitter.settled(fit.values), fit.structure, labels).found
+
+    return formulas if weighted is even else best_first(refitted, formulas)
 
 
 def _with_learned_noise(even: Finisher, fits: Sequence[_Fit]) -> Finisher:

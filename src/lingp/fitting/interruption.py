@@ -7,7 +7,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_SECONDS_TO_FINISH = 0.3
+from lingp import deadline
+
 _SECONDS_OF_PATIENCE = 2.0  # A further Ctrl-C after this long gives the result up.
 
 
@@ -27,14 +28,16 @@ class Interruption:
     def defer(self) -> None:
         self._defers = True
 
-    def is_overdue(self) -> bool:
-        """Whether the time for finishing formulas is up."""
-        return time.monotonic() > self._since + _SECONDS_TO_FINISH
+    def heed(self) -> None:
+        self._defers = False
+
+    def seconds_since(self) -> float:
+        return time.monotonic() - self._since
 
     def __call__(self, *_: object) -> None:
         stops_search = not (self._defers or self.happened)
         self.note()
-        if stops_search or time.monotonic() > self._since + _SECONDS_OF_PATIENCE:
+        if stops_search or self.seconds_since() > _SECONDS_OF_PATIENCE:
             raise KeyboardInterrupt
 
 
@@ -49,6 +52,7 @@ def watching_for_ctrl_c() -> Iterator[Interruption]:
     interruption = Interruption()
     try:
         signal.signal(signal.SIGINT, interruption)
-        yield interruption
+        with deadline.heeding(interruption.seconds_since):
+            yield interruption
     finally:
         signal.signal(signal.SIGINT, handler)

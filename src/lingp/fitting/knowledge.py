@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lingp import deadline
 from lingp.errors import LingpError
 from lingp.fitting.encoded import EncodedRows
 from lingp.fitting.pipeline import find_formulas
@@ -25,6 +26,7 @@ from lingp.refine.finishing import sample_of
 from lingp.tables.table import listed
 
 FREE_SHARE = 0.15  # Of the budget, for a search that is free of the requirements.
+_BEFORE_COMPARING = 0.8  # Of that time.
 
 
 def header_units(rows: EncodedRows) -> dict[str, str]:
@@ -96,12 +98,13 @@ def objections(problem: Problem, settings: Settings, chosen: Finished) -> Iterat
         replace(settings.grammar, requirements=Requirements()),
         search=settings.search,
         effort=settings.effort * FREE_SHARE,
-        max_time=settings.max_time and settings.max_time * FREE_SHARE,
+        max_time=settings.max_time,
         n_jobs=settings.n_jobs,
         seed=settings.seed,
         forms=settings.forms,
     )
-    outcome = find_formulas(sample, free, earlier=[chosen], searches=1)
+    with deadline.share(_BEFORE_COMPARING):
+        outcome = find_formulas(sample, free, earlier=[chosen], searches=1)
     # Lengths compare only under one weighting of the rows.
     ours = refit(finisher_of(sample, settings.grammar), chosen)
     rival = refit(finisher_of(sample, free.grammar), outcome.front[outcome.chosen])

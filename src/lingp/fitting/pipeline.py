@@ -1,15 +1,16 @@
 """The numeric job: search in rounds until the budget is spent, finish the front, and choose."""
 
 import math
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
 import numpy as np
 
+from lingp import deadline
 from lingp.errors import LingpError
-from lingp.fitting.candidates import finished_formulas, forms_alone
+from lingp.fitting.candidates import finished_formulas, finishing_seconds, forms_alone
 from lingp.fitting.checkpoint import Checkpoint, carried_over
 from lingp.fitting.interruption import watching_for_ctrl_c
 from lingp.fitting.outcome import Outcome, Progress
@@ -30,6 +31,8 @@ from lingp.search.annealing.search import AnnealSettings
 from lingp.search.protocol import Search
 
 _SEEDS_APART = 2**32
+# Shares of the time left. Hold-out selection has to refit the front once more.
+_FORMS, _PARTS, _STARTS, _BEFORE_HOLDOUT = 0.5, 0.8, 0.6, 0.8
 
 
 def find_formulas(
@@ -45,12 +48,26 @@ def find_formulas(
     `earlier` is the front of that many `searches` before this one. It competes with the new one.
     `held` masks the rows that choose the formula under hold-out selection.
     """
-    began, grammar = time.monotonic(), settings.grammar
+    with deadline.within(settings.max_time):
+        return _found(problem, settings, on_progress, earlier, searches, held)
+
+
+def _found(
+    problem: Problem,
+    settings: Settings,
+    on_progress: Callable[[Progress], None] | None,
+    earlier: Sequence[Finished],
+    searches: int,
+    held: np.ndarray | None,
+) -> Outcome:
+    began, grammar = deadline.now(), settings.grammar
     fitted = problem if held is None else problem.take(~held)
     given = {form.text for form in settings.forms}
     earlier = [f for f in earlier if f.form not in given and grammar.is_well_formed(f.program)]
     finisher = finisher_of(fitted, settings.grammar, settings.selection)
-    forms = [_fit_form(form, finisher, settings) for form in settings.forms]
+    with deadline.share(_FORMS if settings.search else 1):
+        fit = partial(_fit_form, finisher=finisher, settings=settings)
+        forms = deadline.in_turn(fit, settings.forms)
     for form in forms:
         check_form(form, grammar)
     if settings.search is None:
@@ -58,12 +75,13 @@ def find_formulas(
         if held is not None:
             formulas = scored_on_held_rows(formulas, problem, held, grammar)
         return Outcome(*arrange(allowed(formulas, grammar)), "no search", 0)
-    search, checkpoint = _begin(fitted, settings, [*forms, *earlier], searches)
+    with deadline.share(_STARTS):
+        search, checkpoint = _begin(fitted, settings, [*forms, *earlier], searches)
     with watching_for_ctrl_c() as interruption:
-        run_rounds(search, settings, began, fitted.rows, checkpoint, interruption, on_progress)
-        formulas = finished_formulas(
-            search, forms, earlier, finisher, settings.n_jobs, interruption
-        )
+        with deadline.share(1 if held is None else _BEFORE_HOLDOUT):
+            forecast = partial(finishing_seconds, search, finisher)
+            run_rounds(search, settings, began, checkpoint, interruption, on_progress, forecast)
+            formulas = finished_formulas(search, forms, earlier, finisher, settings.n_jobs)
         if held is not None:
             formulas = scored_on_held_rows(formulas, problem, held, grammar)
     front, chosen = arrange(allowed(formulas, grammar))
@@ -75,17 +93,15 @@ def find_formulas(
 
 
 def _fit_form(form: Form, finisher: Finisher, settings: Settings) -> Finished:
-    """Together, the templates' parts get as much effort as the search, or half of its time."""
-    searches = count()
+    """Together, the templates' parts get as much effort as the search."""
+    searches, seconds = count(), _PARTS * deadline.seconds_left()
 
     def search(rows: Problem, share: float, known: Sequence[Formula]) -> list[Formula]:
-        share /= sum(bool(form.parts) for form in settings.forms)
         own = Settings(
             settings.grammar.for_parts,
             search=settings.search or "anneal",
-            effort=settings.effort * share,
-            max_time=settings.max_time
-            and settings.max_time * share / (2 if settings.search else 1),
+            effort=settings.effort * share / sum(bool(form.parts) for form in settings.forms),
+            max_time=settings.max_time and seconds * share,
             n_jobs=settings.n_jobs,
             seed=settings.seed,
             client=settings.client,

@@ -1,60 +1,68 @@
-"""Running a search's rounds until its budget is spent."""
+"""Running a search's rounds until its budget is spent, but for the time that finishing needs."""
 
-import math
-import time
 from collections.abc import Callable
 
+from lingp import deadline
 from lingp.fitting.checkpoint import Checkpoint
 from lingp.fitting.interruption import Interruption
 from lingp.fitting.outcome import Progress
-from lingp.fitting.selection import rung_after
 from lingp.fitting.settings import Settings
-from lingp.refine.finishing import SAMPLE_ROWS
 from lingp.search.protocol import Search
-from lingp.workers import thread_count, workers_at
+from lingp.workers import Workers, workers_at
+
+_BEFORE_FORECAST = 0.3  # Of the time. By then the formulas have most of their size.
 
 
 def run_rounds(
     search: Search,
     settings: Settings,
     began: float,
-    rows: int,
     checkpoint: Checkpoint | None,
     interruption: Interruption,
     on_progress: Callable[[Progress], None] | None,
+    forecast: Callable[[], float],
 ) -> None:
-    """`began` is when the fit began. On return Ctrl-C is deferred, as there is a result to lose."""
-    began -= checkpoint.resume(search) if checkpoint else 0.0
+    """`began` is when the fit began, and `forecast` gives the seconds to keep for finishing.
 
-    def fraction(round_seconds: float) -> float:
+    On return Ctrl-C is deferred, as there is a result to lose.
+    """
+    spent_before = checkpoint.resume(search) if checkpoint else 0.0
+    began -= spent_before
+    left = max(deadline.seconds_left() - spent_before, 0.0)
+    end = deadline.now() + left
+
+    def done() -> float:
         if settings.max_time is None:
             return search.effort / settings.effort
-        reserve = _finishing_seconds(search, rows, settings) + round_seconds
-        spent = time.monotonic() - began + min(reserve, settings.max_time / 2)
-        return spent / settings.max_time
+        return (deadline.now() - began) / (end - began)
 
-    done = fraction(0.0) if search.effort else 0.0
+    def is_open() -> bool:
+        return done() < 1 and not (search.finished or interruption.happened)
+
+    def run(workers: Workers, until: float) -> None:
+        # Threads end a round at the deadline. A cluster cannot, so its round has to fit.
+        needed = 0.0
+        with deadline.within(until - deadline.now()):
+            while is_open() and deadline.seconds_left() > needed:
+                before = deadline.now()
+                search.run_round(workers)
+                needed = 0.0 if settings.client is None else deadline.now() - before
+                if checkpoint:
+                    checkpoint.save_if_due(search, deadline.now() - began)
+                if on_progress:
+                    on_progress(Progress(min(done(), 1.0), search.candidates, search.front()))
+
     place = settings.n_jobs if settings.client is None else settings.client
     with workers_at(place, search.shared) as workers:
         try:
-            while done < 1 and not (search.finished or interruption.happened):
-                before = time.monotonic()
-                search.run_round(workers)
-                if checkpoint:
-                    checkpoint.save_if_due(search, time.monotonic() - began)
-                done = fraction(time.monotonic() - before)
-                if on_progress:
-                    on_progress(Progress(min(done, 1.0), search.candidates, search.front()))
+            interruption.heed()
+            if settings.max_time is not None:
+                run(workers, deadline.now() + _BEFORE_FORECAST * left)
+                end -= forecast() if is_open() else 0.0
+            run(workers, end)
             interruption.defer()
         except KeyboardInterrupt:
             interruption.note()
         finally:
             if checkpoint:
-                checkpoint.save(search, time.monotonic() - began)
-
-
-def _finishing_seconds(search: Search, rows: int, settings: Settings) -> float:
-    """A rough forecast, so that a time limit covers the final refit too."""
-    nodes = 3 / math.log(rung_after(search.effort)) * search.typical_size
-    per_row = 5e-9 / thread_count(settings.n_jobs)
-    return nodes * (1e-4 + 1e-8 * min(rows, SAMPLE_ROWS) + per_row * rows)
+                checkpoint.save(search, deadline.now() - began)

@@ -1,11 +1,12 @@
 """Which of a search's programs are worth finishing, and which finished formula is chosen."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from lingp import deadline
 from lingp.errors import LingpError
 from lingp.forms.finishing import refit
 from lingp.model.verdict import CLEAR
@@ -29,15 +30,28 @@ def rung_after(effort: float) -> float:
 
 
 def shortlist(front: Sequence[Find], rung: float) -> list[Program]:
-    """The best by length, and a ladder of sizes that ends a little beyond them."""
+    """The best by length, in that order; then a ladder of sizes that ends a little beyond them."""
     ranked = sorted(range(len(front)), key=lambda index: front[index].length)
     steps = [find.cost / STEP_PRICE for find in front]
-    kept, next_rung = set(ranked[:_CONTENDERS]), 0.0
+    kept, next_rung = ranked[:_CONTENDERS], 0.0
     for index, size in enumerate(steps):
         if next_rung <= size <= 2 * steps[ranked[0]] + 15:
-            kept.add(index)
+            kept.append(index)
             next_rung = min(rung * size, size + 1) if size < 10 else rung * size
-    return [front[index].program for index in sorted(kept)]
+    return [front[index].program for index in dict.fromkeys(kept)]
+
+
+def best_first[Result](
+    step: Callable[[Finished], Result], formulas: Sequence[Finished]
+) -> list[Result]:
+    """The step's results in order, for the best formula, all forms, and others as time allows."""
+    ranked = sorted(enumerate(formulas), key=lambda pair: pair[1].score)
+    best = min(formulas, key=lambda formula: formula.score, default=None)
+    results = {
+        place: step(formula) if formula.form or formula is best else deadline.attempt(step, formula)
+        for place, formula in ranked
+    }
+    return [result for place in sorted(results) if (result := results[place]) is not None]
 
 
 def scored_on_held_rows(
@@ -45,14 +59,16 @@ def scored_on_held_rows(
 ) -> list[Finished]:
     """Each formula refitted on all the rows, with its loss on the held ones as its score."""
     even, held_out = finisher_of(problem, grammar), problem.take(held)
-    with np.errstate(all="ignore"):
-        errors = [even.scorer.loss.mean(held_out, held_out.outputs_of(f.program)) for f in formulas]
-    scores = [
-        error if math.isfinite(error) and formula.score < math.inf else math.inf
-        for formula, error in zip(formulas, errors, strict=True)
-    ]
-    finisher = with_learned_noise(even, [formulas[int(np.argmin(scores))].formula])
-    return [replace(refit(finisher, f), score=x) for f, x in zip(formulas, scores, strict=True)]
+
+    def scored(formula: Finished) -> Finished:
+        with np.errstate(all="ignore"):
+            error = even.scorer.loss.mean(held_out, held_out.outputs_of(formula.program))
+        is_usable = math.isfinite(error) and formula.score < math.inf
+        return replace(formula, score=error if is_usable else math.inf)
+
+    formulas = [*map(scored, formulas)]
+    finisher = with_learned_noise(even, [min(formulas, key=lambda f: f.score).formula])
+    return best_first(lambda f: replace(refit(finisher, f), score=f.score), formulas)
 
 
 def check_form(form: Finished, grammar: Grammar) -> None:

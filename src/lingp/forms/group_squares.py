@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lingp import deadline
 from lingp.forms.equation import Equation
 from lingp.forms.squares import Squares, bounded_move
 
 _SETTLED = 1e-10  # Of the error.
 _RANK = 1e-13  # For the slopes' products, whose condition is the slopes' own squared.
 _INVOLVED = 1e-6
+_STEPS_IN_A_HURRY = 3
 
 
 class Arrow(NamedTuple):
@@ -43,6 +45,7 @@ class GroupSquares:
 
     def linearised(self, values: np.ndarray, by: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows' weighted residuals, and their (constants, rows) slopes."""
+        deadline.check()
         squares = self.squares
         found, slopes = self.equation.slopes(np.vstack([squares.X, values[self.groups].T]), by)
         return ((squares.targets - found) * squares.roots)[0], slopes[:, 0] * squares.roots
@@ -66,7 +69,7 @@ class GroupSquares:
         damped, damping = ~linear[self.is_own], np.full(len(values), 1e-3)
         values = self._moved(values, linear, 0.0)
         errors = self.errors(values)
-        for _ in range(steps if damped.any() else 0):
+        for _ in deadline.in_time(range(steps if damped.any() else 0), _STEPS_IN_A_HURRY):
             trials = self._moved(values, self.is_own, damping[:, None] * damped)
             new = self.errors(trials := self._moved(trials, linear, 0.0))
             is_better, is_settled = new < errors, ~(abs(new - errors) > _SETTLED * errors)
@@ -81,7 +84,8 @@ class GroupSquares:
         values, errors = self.each_descended(values, steps)
         free, shared, damping = self.equation.free, self.is_shared, 1e-4
         own = self.is_own[free]
-        for _ in range(steps if shared.any() and np.isfinite(errors).all() else 0):
+        steps = steps if shared.any() and np.isfinite(errors).all() else 0
+        for _ in deadline.in_time(range(steps), 1):
             products, pull = self.normal_equations(values, free)
             arrow = self.arrow(products, values)
             pull = (pull[:, ~own] - np.vecmat(pull[:, own], arrow.levers)).sum(axis=0)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lingp import deadline
 from lingp.forms.equation import Equation
 from lingp.forms.finishing import finished_form
 from lingp.forms.form import Form
@@ -83,6 +84,7 @@ def _terms(
     for name in names:
         x, roots = sample.distinct_inputs[name][rows], few.roots[0]
         for shape in shapes_in(scorer.grammar):
+            deadline.check()
             curve = best_curve(shape, x, slopes[0] / roots, residuals[0] / roots, roots**2, random)
             if curve:
                 builder = Builder()

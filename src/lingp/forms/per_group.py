@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from lingp import deadline
 from lingp.errors import LingpError
 from lingp.forms.doubts import excess_scatter, inseparable_text, patterns
 from lingp.forms.equation import Equation
@@ -28,6 +29,7 @@ _REWEIGHTINGS = 8
 _TIE = 1e-4  # Of a group's error. Within it the earlier start wins, so twins stay in one order.
 _STRAY = 4.0  # A group with this many times the usual misfit may be at a wrong optimum.
 _MOST_LABELS = 5
+_PROBING, _DESCENDING, _MENDING = 0.25, 0.6, 0.5  # Each step's share of the time that is then left.
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,19 +76,27 @@ class GroupFitter:
         members = np.split(np.argsort(self.present[1], kind="stable"), sizes.cumsum()[:-1])
         probes = np.lexsort((random.random(len(sizes)), -sizes))[:_PROBES]
         probes = probes[sizes[probes] > self.equation.free.sum()]
-        found = (self._alone(self.equation, members[group], random) for group in probes)
+        with deadline.share(_PROBING):
+            found = [
+                self._alone(self.equation, members[k], random) for k in deadline.in_time(probes)
+            ]
         starts = [pooled, *(values for values in found if values is not None)]
         options = starts if plain.is_shared.any() else starts[:1]
-        fits = [plain.descended(self._best_of(starts, shared), _STEPS) for shared in options]
+        with deadline.share(_DESCENDING):
+            fits = [
+                plain.descended(self._best_of(starts, shared), _STEPS)
+                for shared in deadline.in_time(options, 1)
+            ]
         least = min(errors.sum() for _, errors in fits)
         values, errors = next(fit for fit in fits if fit[1].sum() <= least * (1 + _TIE))
         shared = zip(self.equation.constants, values[0].tolist(), plain.is_shared, strict=True)
         bounds = {name: (value, value) for name, value, is_shared in shared if is_shared}
         form = replace(self.equation.form, start={}, bounds={**self.equation.form.bounds, **bounds})
         held, trials = replace(self.equation, form=form), values.copy()
-        for group in self._strays(errors, probes, sizes):
-            if (own := self._alone(held, members[group], random)) is not None:
-                trials[group] = own
+        with deadline.share(_MENDING):
+            for group in deadline.in_time(self._strays(errors, probes, sizes)):
+                if (own := self._alone(held, members[group], random)) is not None:
+                    trials[group] = own
         is_better = plain.errors(trials) < errors * (1 - _TIE)
         return self.settled(np.where(is_better[:, None], trials, values))
 
@@ -159,7 +169,7 @@ class GroupFitter:
     def _best_of(self, starts: list[np.ndarray], shared: np.ndarray) -> np.ndarray:
         best = np.tile(shared, (len(self.present[0]), 1))
         least = np.full(len(best), np.inf)
-        for start in starts:
+        for start in deadline.in_time(starts, 1):
             trials = np.where(self.is_own, start, best)
             trials, errors = self.plain.each_descended(trials, _FIRST_STEPS)
             is_better = errors < least * (1 - _TIE)

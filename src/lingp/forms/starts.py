@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lingp import deadline
 from lingp.errors import LingpError
 from lingp.forms.equation import Equation
 from lingp.forms.guesses import Guesses, Parts
@@ -41,7 +42,8 @@ def best_constants(fitter: Fitter, random: np.random.Generator) -> np.ndarray:
             if error < least * (1 + _TIE if is_plainer else 1 - _TIE):
                 best, least, squares = values, error, fitter.squares_near(values)
             is_exact = least <= EXACT * fitter.constant_error
-            if is_exact or (best is not None and quiet >= _PATIENCE * sought.sum() + 1):
+            is_over = quiet >= _PATIENCE * sought.sum() + 1 or deadline.is_overdue()
+            if is_exact or (best is not None and is_over):
                 break
         if best is None:
             raise LingpError(

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lingp import deadline
 from lingp.capacity import nonscalar_count, penalty_factor
 from lingp.model.noise import Noise
 from lingp.problem.grammar import Grammar
@@ -21,6 +22,7 @@ from lingp.scoring.losses import loss_named, loss_of
 from lingp.scoring.newton import expand, parameters_of
 
 SAMPLE_ROWS = 16_000
+_SIMPLIFYING_SHARE = 0.5  # Of the time left. The steps after it cannot be cut short.
 _ROUNDING_ROWS = 0.01  # Rounding may raise the error by this many rows' worth.
 
 
@@ -50,7 +52,9 @@ class Finisher:
         """None if the program is undefined on a training row or breaks the grammar."""
         scorer = self.scorer
         program = scorer.grammar.requirements.with_uses(program)
-        draft = with_fractions(scorer, simplified(scorer, *scorer.nodes_of(program)))
+        with deadline.share(_SIMPLIFYING_SHARE):
+            draft = simplified(scorer, *scorer.nodes_of(program))
+        draft = with_fractions(scorer, draft)
         if not math.isfinite(draft.fit.error):
             return None
         formula = self.finished(draft)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lingp import deadline
 from lingp.kernels.operators import ADD, CONSTANT, MUL, PARAMETER, SUB, VARIABLE
 from lingp.model.noise import Noise
 from lingp.model.verdict import CLEAR
@@ -87,7 +88,7 @@ class Seasonal:
         return [rival.found] if self.is_series or is_clear else []
 
 
-def seasonal(even: Finisher, favourite: Program, is_overdue: Callable[[], bool]) -> Seasonal | None:
+def seasonal(even: Finisher, favourite: Program) -> Seasonal | None:
     """For ordered rows, or for one input with a line in its spectrum."""
     scorer, sample = even.scorer, even.scorer.sample
     is_series = sample.draws is not None and sample.draws.dependence.ordered
@@ -98,7 +99,7 @@ def seasonal(even: Finisher, favourite: Program, is_overdue: Callable[[], bool])
     axis = Axis(sample.distinct_inputs[name])
     if not (is_series or axis.has_line(_detrended(axis, sample.Y[0]))):
         return None
-    seasons_of = partial(_Seasons, name=name, axis=axis, favourite=favourite, is_overdue=is_overdue)
+    seasons_of = partial(_Seasons, name=name, axis=axis, favourite=favourite)
     rival = _descended(even, _Plan(0), is_series, seasons_of)
     if (
         rival
@@ -165,15 +166,8 @@ def _detrended(axis: Axis, y: np.ndarray) -> np.ndarray:
 class _Seasons:
     """A greedy descent in the length. Callers silence NumPy's warnings."""
 
-    def __init__(
-        self,
-        scorer: Scorer,
-        name: str,
-        axis: Axis,
-        favourite: Program,
-        is_overdue: Callable[[], bool],
-    ) -> None:
-        self._scorer, self._name, self._axis, self._is_overdue = scorer, name, axis, is_overdue
+    def __init__(self, scorer: Scorer, name: str, axis: Axis, favourite: Program) -> None:
+        self._scorer, self._name, self._axis = scorer, name, axis
         self._drafts: dict[_Plan, Draft | None] = {}
         first, digits = float(axis.times.min()), -math.floor(math.log10(axis.span))
         self._origin = 0.0 if abs(first) < axis.span else round(first, digits)
@@ -206,6 +200,8 @@ class _Seasons:
     ) -> _Plan:
         """With the best further wave, unless that makes it longer by `credit` or more."""
         if not (draft := self._draft(plan)) or len(waves_of(plan.cycles)) >= _MOST_WAVES:
+            return plan
+        if deadline.is_overdue():
             return plan
         options = extend(plan.cycles, self._surprises(draft))
         best = min((plan._replace(cycles=c) for c in options), key=self._length, default=plan)
@@ -244,7 +240,7 @@ class _Seasons:
 
     def _draft(self, plan: _Plan) -> Draft | None:
         if plan not in self._drafts:
-            self._drafts[plan] = None if self._is_overdue() else self._fitted(plan)
+            self._drafts[plan] = None if deadline.is_overdue() else self._fitted(plan)
         return self._drafts[plan]
 
     def _fitted(self, plan: _Plan) -> Draft | None:

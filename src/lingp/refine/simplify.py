@@ -6,6 +6,7 @@ from itertools import chain
 
 import numpy as np
 
+from lingp import deadline
 from lingp.kernels.operators import ABS, ADD, CONSTANT, MAX, NAME_OF, NEG, PARAMETER, SUB
 from lingp.program.evaluator import Evaluator
 from lingp.refine.algebra import Algebra
@@ -28,13 +29,14 @@ def simplified(scorer: Scorer, nodes: np.ndarray, outputs: Sequence[int]) -> Dra
     draft = rewritten(scorer, nodes, outputs)
     if len(draft.nodes) <= len(outputs):
         return draft  # The constant model stays the mean.
-    for changed in _with_numbers_freed(scorer, draft):
+    for changed in deadline.in_time(_with_numbers_freed(scorer, draft)):
         draft = min(draft, rewritten(scorer, changed, draft.outputs), key=scorer.length)
     attempts = 0
     while attempts < _MOST_ATTEMPTS and math.isfinite(draft.fit.error):
-        for changed in chain(
+        changes = chain(
             _without_signs(draft), _without_specks(scorer, draft), snapped_variants(scorer, draft)
-        ):
+        )
+        for changed in deadline.in_time(changes):
             attempts += 1
             trial = rewritten(scorer, changed, draft.outputs)
             if scorer.length(trial) < scorer.length(draft):

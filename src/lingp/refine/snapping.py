@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from lingp import deadline
 from lingp.kernels.operators import CONSTANT
 from lingp.refine.draft import Draft, Scorer
 from lingp.refine.estimate import Estimate
@@ -38,7 +39,7 @@ def snapped_variants(scorer: Scorer, draft: Draft) -> Iterator[np.ndarray]:
 
 
 def _all_snaps(estimate: Estimate, roles: list[Role]) -> Estimate:
-    while snaps := _snaps(estimate, roles):
+    while not deadline.is_overdue() and (snaps := _snaps(estimate, roles)):
         estimate = estimate.given(*snaps[0])
     return estimate
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lingp import deadline
 from lingp.kernels.cholesky import add_products, solve_damped, substitute
 from lingp.kernels.operators import PARAMETER
 from lingp.problem.rows import Problem
@@ -15,6 +16,7 @@ from lingp.program.slopes import blocks_of, slopes_in_blocks, taken_alone
 from lingp.scoring.losses import Loss
 
 _LEAST_SLACK = 0.02  # Of 1 - leverage. A curved formula is far from linear in a row with less.
+_STEPS_IN_A_HURRY = 2  # Enough from near the optimum, where a search leaves its finds.
 
 
 class Quadratic(NamedTuple):
@@ -85,7 +87,8 @@ def fit_parameters(
         return Quadratic(fit.error, fit.pull - pull, fit.curvature + np.diag(ridge)), total
 
     here, least = measure()
-    for _ in range(steps if len(parameters) and np.isfinite(here.error) else 0):
+    steps = steps if len(parameters) and np.isfinite(here.error) else 0
+    for _ in deadline.in_time(range(steps), _STEPS_IN_A_HURRY):
         step, gain = _solve(here.curvature, here.pull, damping)
         if not gain > 0.003 * here.error / problem.rows:
             break
@@ -217,6 +220,7 @@ def _weigher(
     weights = loss.weights(problem)
 
     def weigh(rows: slice, values: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        deadline.check()
         losses = loss.of_rows(problem.Y[:, rows], values)
         part = np.sum(losses if problem.weights is None else losses * problem.weights[rows]) / total
         residuals, factors = loss.whiten(problem.Y[:, rows], values)

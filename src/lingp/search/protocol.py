@@ -31,10 +31,6 @@ class Search(Protocol):
         """Programs tried so far."""
 
     @property
-    def typical_size(self) -> int:
-        """Roughly the size of a formula that could be chosen now."""
-
-    @property
     def finished(self) -> bool:
         """Whether more rounds are pointless, as after an exact fit."""
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lingp import deadline
 from lingp.kernels.rng import new_state
 from lingp.scoring.cost import EXACT
 from lingp.search.annealing.archive import Archive, holder, improves, merged
@@ -44,7 +45,7 @@ def run_chains(data: SearchData, task: Task) -> Finds:
     workspace.begin(data.rules, new_state(*task.seed))
     own: list[Genome] = []
     main: list[Genome] = []
-    while workspace.work < 0.85 * task.work:
+    while workspace.work < 0.85 * task.work and not deadline.is_overdue():
         archive = merged(task.own, own)
         plan = draw_plan(
             archive,
@@ -55,7 +56,7 @@ def run_chains(data: SearchData, task: Task) -> Finds:
             task.work - workspace.work,
             random,
         )
-        own += _run_chain(data, workspace, task, archive, plan, random)
+        own += deadline.attempt(_run_chain, data, workspace, task, archive, plan, random) or []
     for genome in own if task.view > 0 else ():
         folded = data.views[task.view].fold(genome)
         refitted = data.refit(workspace, folded, 0, data.samples[0], _pruning(task))

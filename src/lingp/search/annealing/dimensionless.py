@@ -97,10 +97,6 @@ class DimensionlessAnnealing:
         return sum(part.search.candidates for part in self._parts)
 
     @property
-    def typical_size(self) -> int:
-        return self._parts[int(self._lengths().argmin())].search.typical_size
-
-    @property
     def finished(self) -> bool:
         exact = self._plain.baseline() + math.log(EXACT) / 2
         return self._plain.search.finished or any(

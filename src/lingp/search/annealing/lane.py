@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lingp import deadline
 from lingp.kernels.rng import new_state
 from lingp.program.builder import Builder
 from lingp.program.program import Program
@@ -135,7 +136,7 @@ class Lane:
             seeds.append(taken_apart(seeds[-1]))
         one = EMPTY._replace(weights=np.ones((1, 1)))
         seeds += [view.fold(one) for view in data.views[1:] if view.link == "identity"]
-        judged = [self._judged(workspace, seed, samples[0]) for seed in seeds]
+        judged = [self._judged(workspace, seed, samples[0]) for seed in deadline.in_time(seeds, 1)]
         others = [workspace.settle(sample, EMPTY, 0.0) or first for sample in samples[1:]]
         return merged((first,), filter(None, judged)), *((genome,) for genome in others)
 

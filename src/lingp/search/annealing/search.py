@@ -96,11 +96,6 @@ class Annealing:
         return self._detour.route.candidates + sum(lane.state.candidates for lane in self.lanes)
 
     @property
-    def typical_size(self) -> int:
-        favourite = self._leader.favourite
-        return len(favourite.nodes) + 3 * favourite.weights.size
-
-    @property
     def finished(self) -> bool:
         return self._leader.finished
 

@@ -107,10 +107,6 @@ class GeneticSearch:
         return self.state.candidates
 
     @property
-    def typical_size(self) -> int:
-        return max(self.state.best, default=1)
-
-    @property
     def finished(self) -> bool:
         exact = 100 * EXACT * self.shared.variance
         is_constant = np.ptp(self._sample.Y) == 0

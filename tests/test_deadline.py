@@ -1,0 +1,93 @@
+"""The clock here is a counter, so nothing depends on the machine's speed."""
+
+from itertools import count
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from numba.core import event
+
+from lingp import SymbolicClassifier, SymbolicDynamics, SymbolicRegressor, deadline
+from lingp.kernels.cholesky import add_products
+from lingp.workers import Workers
+
+RANDOM = np.random.default_rng(0)
+X = RANDOM.uniform(1, 3, (200, 3))
+Y = 2 * X[:, 0] - X[:, 1] + RANDOM.normal(0, 0.1, 200)
+NO_TIME = {"max_time": 1e-9, "n_jobs": 1}
+
+
+@pytest.fixture
+def time(monkeypatch):
+    fake = SimpleNamespace(seconds=0.0, monotonic=lambda: fake.seconds)
+    monkeypatch.setattr(deadline, "time", fake)
+    monkeypatch.setattr(deadline, "now", deadline.Clock())
+    return fake
+
+
+def test_blocks_divide_the_time_and_pass_on_what_they_leave(time):
+    with deadline.within(10), deadline.leaving(2):
+        with deadline.share(0.5), deadline.within(100):
+            assert deadline.seconds_left() == 4
+            time.seconds = 2
+        assert deadline.in_turn(lambda _: deadline.seconds_left(), "abc") == [2, 3, 6]
+    assert deadline.seconds_left() == np.inf
+
+
+def test_a_loop_ends_at_the_deadline_and_an_attempt_is_dropped(time):
+    def work():
+        time.seconds += 1
+        deadline.check()
+        return time.seconds
+
+    with deadline.within(3.5):
+        assert deadline.attempt(work) == 1
+        assert [work() for _ in deadline.in_time(count())] == [2, 3, 4]
+        assert deadline.attempt(work) is None
+        assert deadline.unless_interrupted(work) == 5
+        assert [*deadline.in_time(count(), at_least=2)] == [0, 1]
+
+
+def test_threads_have_the_callers_deadline(time):
+    with deadline.within(7), Workers(None, 2) as workers:
+        assert workers.map(lambda *_: deadline.seconds_left(), range(2)) == [7, 7]
+
+
+def test_compiling_takes_none_of_the_time(time):
+    SymbolicRegressor()  # Its import sets the listener up.
+    with deadline.within(5):
+        with event.trigger_event("numba:compile", {"dispatcher": add_products}):
+            with event.trigger_event("numba:compile", {"dispatcher": add_products}):
+                time.seconds += 20
+            time.seconds += 20
+            assert not deadline.is_overdue()
+        time.seconds += 1
+        assert deadline.seconds_left() == 4
+
+
+def test_a_fit_by_effort_ignores_the_clock(time):
+    usual = SymbolicRegressor(effort=0.01).fit(X, Y)
+    time.monotonic = count(step=1000).__next__
+    assert str(SymbolicRegressor(effort=0.01).fit(X, Y).front_) == str(usual.front_)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"selection": "holdout"}, {"require": ["increasing in x0"]}, {"forms": ["a*x0**b - x1"]}],
+)
+def test_with_no_time_at_all_the_model_is_still_finished(options):
+    estimator = SymbolicRegressor(**NO_TIME, **options).fit(X, Y)
+    assert estimator.stopped_ == "time"
+    assert estimator.score(X, Y) > 0.95
+    assert np.median(estimator.predict(X, return_std=True)[1]) == pytest.approx(0.1, rel=0.3)
+
+
+def test_so_are_classes_groups_and_systems():
+    labels = np.digitize(Y, [1, 2, 3])
+    assert SymbolicClassifier(**NO_TIME).fit(X, labels).score(X, labels) > 0.7
+    frame = pd.DataFrame({"x": X[:, 0], "group": np.arange(200) % 5})
+    y = (frame["group"] + 1) * X[:, 0] + RANDOM.normal(0, 0.1, 200)
+    assert SymbolicRegressor(per="group", **NO_TIME).fit(frame, y).score(frame, y) > 0.95
+    t = np.linspace(0, 3, 40)
+    assert SymbolicDynamics(**NO_TIME).fit(t, np.exp(-t)).model_.r2 > 0.9
