@@ -88,3 +88,12 @@ def test_any_member_can_be_chosen_and_knows_its_front():
 def test_a_choice_outside_the_front_names_the_range(index):
     with pytest.raises(LingpError, match="from 0 to 2"):
         FRONT.choose(index)
+
+
+def test_a_form_has_no_rival_in_its_own_respelling():
+    def front(error):
+        texts = {"2*`<b>` + 1": 1.0, "1 + `<b>`*2": error}
+        fits = (Model(Program.parse(t), ENCODING, rows=20, error=e) for t, e in texts.items())
+        return Front(replace(model, length=k) for k, model in enumerate(fits))
+
+    assert (front(1.0001).rivals, front(1.05).rivals) == ([], [1])

@@ -13,6 +13,7 @@ from lingp.program.program import Program
 
 _STRONG = 10  # The odds from which Jeffreys calls evidence strong.
 _LEAST_ODDS, _MOST_ODDS = 2, 1000  # Those that are worth putting in figures.
+_ROUNDING = 0.03  # In rows' worth of error: a little more than rounding constants may cost.
 _MOST_RIVALS = 2
 _MOST_SMALLER = 3
 _LONGEST_FORMULA = 80
@@ -142,8 +143,12 @@ class Front[M: Member](Tabular[M]):
         return Grid([*columns, *words, "formula"], rows, sides)
 
     def _is_like_the_choice(self, index: int) -> bool:
-        """Whether only the values of their constants differ."""
-        programs = self[index].program, self.chosen.program
+        """Whether only the values of their constants differ, or the order of their parts."""
+        one, chosen = self[index], self.chosen
+        programs = one.program, chosen.program
+        is_same_fit = abs(one.error - chosen.error) * chosen.rows < _ROUNDING * chosen.error
+        if is_same_fit and len({(p.size, frozenset(p.variables)) for p in programs}) == 1:
+            return True
         return len({str(replace(p, constants=(1.0,) * len(p.constants))) for p in programs}) == 1
 
     def _formula(self, index: int, full: bool) -> str:
