@@ -22,3 +22,10 @@ def test_the_robust_loss_recovers_the_forms_constants():
 def test_the_wines_are_told_apart():
     names = runpy.run_path(EXAMPLES / "classify_wines.py")
     assert names["classifier"].score(names["X_test"], names["y_test"]) > 0.85
+
+
+def test_the_readmes_picture_shows_three_right_answers():
+    names = runpy.run_path(EXAMPLES / "three_jobs.py")
+    assert names["law"].columns == ("length", "gravity")
+    assert names["own"].fitted_names == pytest.approx({"Vmax": 12, "Km": 4}, abs=0.5)
+    assert names["system"].r2 > 0.99
