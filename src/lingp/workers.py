@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, nullcontext
 from contextvars import copy_context
-from functools import cache
+from functools import cache, partial
 from numbers import Integral
 from typing import Any, Self
 
@@ -57,6 +57,10 @@ class Workers[Shared]:
             return [function(self.shared, task) for task in tasks]
         return [future.result() for future in self._submit(function, tasks)]
 
+    def on_part(self, number: int) -> Workers[Any]:
+        """The same workers, for tasks that read only `shared[number]`."""
+        return _OnPart(self, number)
+
     def map_until[Result](
         self,
         function: Callable[[Shared, Any], Result],
@@ -85,6 +89,16 @@ class Workers[Shared]:
     def __exit__(self, *_: object) -> None:
         # After Ctrl-C a running task is left to end by itself.
         self._pool.shutdown(wait=False, cancel_futures=True)
+
+
+class _OnPart(Workers):
+    def __init__(self, whole: Workers, number: int) -> None:
+        self._whole, self._number = whole, number
+
+    def map[Result](
+        self, function: Callable[[Any, Any], Result], tasks: Iterable[Any]
+    ) -> list[Result]:
+        return self._whole.map(partial(_run_on_part, self._number, function), tasks)
 
 
 class DaskWorkers[Shared](Workers[Shared]):
@@ -152,6 +166,10 @@ def workers_at[Shared](place: Place, shared: Shared) -> Workers[Shared]:
 def _cores(count: int, _process: int) -> threading.Semaphore:
     """One for each process, since a forked one would inherit turns that nobody gives back."""
     return threading.Semaphore(count)
+
+
+def _run_on_part(number: int, function: Callable[[Any, Any], Any], shared: Any, task: Any) -> Any:
+    return function(shared[number], task)
 
 
 def _run_batch(shared: Any, batch: bytes) -> bytes:

@@ -5,9 +5,8 @@ part of it, the plain search takes the lead, and with it most of the work.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -119,7 +118,7 @@ class DimensionlessAnnealing:
         number = min(
             (k for k, p in enumerate(self._parts) if not p.search.finished), key=turns.__getitem__
         )
-        self._parts[number].search.run_round(_Share(workers, number))
+        self._parts[number].search.run_round(workers.on_part(number))
 
     def front(self) -> list[tuple[Program, float]]:
         leader, data = self._parts[int(self._lengths().argmin())], self._plain.search.lanes[0].data
@@ -152,18 +151,6 @@ class DimensionlessAnnealing:
         return np.array([min(map(p.length, range(len(p.search.lanes)))) for p in self._parts])
 
 
-class _Share(Workers):
-    """The workers as one search sees them, whose data is one part of theirs."""
-
-    def __init__(self, workers: Workers, number: int) -> None:
-        self._workers, self._number = workers, number
-
-    def map[Result](
-        self, function: Callable[[Any, Any], Result], tasks: Iterable[Any]
-    ) -> list[Result]:
-        return self._workers.map(partial(_on_part, self._number, function), tasks)
-
-
 def _merged(fronts: Sequence[list[Find]]) -> list[Find]:
     """The finds that no cheaper one beats, each search's best few, and the leader's longer ones."""
     ranked = [sorted(front, key=lambda find: find.length) for front in fronts]
@@ -176,10 +163,6 @@ def _merged(fronts: Sequence[list[Find]]) -> list[Find]:
             merged.append(find)
         least = min(least, find.length)
     return merged
-
-
-def _on_part(number: int, function: Callable[[Any, Any], Any], shared: Any, task: Any) -> Any:
-    return function(shared[number], task)
 
 
 def _reduced(

@@ -6,7 +6,6 @@ Nothing here depends on how many workers there are.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -18,12 +17,11 @@ from lingp.problem.rows import Problem
 from lingp.program.program import Program
 from lingp.scoring.losses import loss_of
 from lingp.scoring.noise import first_weightings, misfit_allowance
-from lingp.search.annealing.chain import Finds, Task, run_chains
+from lingp.search.annealing.chain import run_chains
 from lingp.search.annealing.detour import Detour
 from lingp.search.annealing.kernels.chain_state import MAX_OUTPUTS
 from lingp.search.annealing.lane import Lane
 from lingp.search.annealing.preparing import prepared
-from lingp.search.annealing.refitting import SearchData
 from lingp.search.annealing.snapshot import restored, snapshot_of
 from lingp.search.protocol import Find
 from lingp.workers import Workers
@@ -141,7 +139,7 @@ class Annealing:
         number = int(np.argmin([lane.state.work for lane in self.lanes] / shares))
         lane = self.lanes[number]
         tasks, favourite = lane.tasks(), lane.favourite
-        lane.state = lane.after(tasks, workers.map(partial(_run_chains, number), tasks))
+        lane.state = lane.after(tasks, workers.on_part(number).map(run_chains, tasks))
         for other in self.lanes:
             if other is not lane and lane.favourite is not favourite:
                 other.state = other.adopting([lane.favourite])
@@ -165,7 +163,3 @@ class Annealing:
             handicap = 0.0 if lane is even else misfit_allowance(error, 1) - gain
             lengths.append(lane.length(lane.favourite) / lane.rows + handicap)
         return np.array(lengths) - min(lengths)
-
-
-def _run_chains(lane: int, shared: Sequence[SearchData], task: Task) -> Finds:
-    return run_chains(shared[lane], task)
