@@ -12,8 +12,8 @@ from lingp.fitting.encoded import EncodedRows
 from lingp.problem.grammar import Grammar
 from lingp.program.program import Program
 from lingp.refine.dependent import finisher_of
-from lingp.refine.periods import Axis
-from lingp.refine.seasons import seasonal
+from lingp.refine.seasons.periods import Axis
+from lingp.refine.seasons.rival import seasonal
 
 MONTHS = 2001 + np.arange(144) / 12
 

@@ -9,7 +9,7 @@ import numpy as np
 from lingp import deadline
 from lingp.fitting.selection import best_first, rung_after, shortlist
 from lingp.forms.finishing import refit, with_least_worst_row
-from lingp.forms.mending import mended
+from lingp.forms.missing_term import with_missing_term
 from lingp.model.verdict import CLEAR
 from lingp.program.builder import Builder
 from lingp.program.formula import Formula
@@ -17,7 +17,7 @@ from lingp.program.program import Program
 from lingp.refine.dependent import without_traits
 from lingp.refine.finished import Finished
 from lingp.refine.finishing import Finisher
-from lingp.refine.seasons import Seasonal, seasonal
+from lingp.refine.seasons.rival import Seasonal, seasonal
 from lingp.refine.shrinkage import shrunk_linear
 from lingp.refine.simplify import simplified
 from lingp.refine.weighting import first_finishers, with_learned_noise
@@ -91,7 +91,9 @@ def finished_formulas(
     forms = forms if finisher is even else [refit(finisher, form) for form in forms]
     if forms and not deadline.is_interrupted():
         best_form = min(forms, key=lambda form: form.length)
-        formulas += filter(None, [deadline.attempt(mended, best_form, formulas, finisher)])
+        formulas += filter(
+            None, [deadline.attempt(with_missing_term, best_form, formulas, finisher)]
+        )
     formulas += rival.joining(formulas, finisher) if rival else []
     formulas += forms
     formulas += best_first(partial(refit, finisher), earlier)

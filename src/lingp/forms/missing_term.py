@@ -37,7 +37,9 @@ class _Sum(NamedTuple):
     term: Formula
 
 
-def mended(form: Finished, finds: Sequence[Finished], finisher: Finisher) -> Finished | None:
+def with_missing_term(
+    form: Finished, finds: Sequence[Finished], finisher: Finisher
+) -> Finished | None:
     """The form plus the best of plain terms, common shapes and the terms of the search's finds.
 
     Only the new term pays for its structure. None unless the data clearly prefers the sum.

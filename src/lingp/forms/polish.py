@@ -8,7 +8,7 @@ import numpy as np
 lazy from scipy.optimize import least_squares
 
 from lingp.forms.equation import Equation
-from lingp.forms.levelling import levelled
+from lingp.forms.minimax import levelled
 from lingp.forms.squares import Squares
 from lingp.problem.rows import Problem
 from lingp.scoring.losses import Loss

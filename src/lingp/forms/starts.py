@@ -8,7 +8,7 @@ from lingp.forms.equation import Equation
 from lingp.forms.guesses import Guesses, Parts
 from lingp.forms.polish import Fitter
 from lingp.forms.squares import Squares
-from lingp.forms.twins import oddness, plainest_twin
+from lingp.forms.symmetries import oddness, plainest_twin
 from lingp.scoring.cost import EXACT
 
 # These were set on NIST's problems and the tuning forms of the benchmark.

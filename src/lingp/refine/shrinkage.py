@@ -4,7 +4,6 @@ No search chose its form, so its length is the evidence for a normal prior on it
 """
 
 import math
-from collections import Counter
 from dataclasses import replace
 from functools import partial, reduce
 from itertools import compress
@@ -12,12 +11,11 @@ from itertools import compress
 import numpy as np
 
 from lingp.program.builder import Builder
-from lingp.program.formula import Formula
-from lingp.program.structure import Step
 from lingp.refine.draft import Draft, Scorer
 from lingp.refine.estimate import Estimate
 from lingp.refine.finished import Finished
 from lingp.refine.finishing import Finisher
+from lingp.refine.signs import with_minus_signs
 from lingp.scoring.newton import parameters_of
 from lingp.scoring.prices import PARAMETER_PRICE
 
@@ -52,12 +50,10 @@ def shrunk_linear(finisher: Finisher) -> Finished | None:
     inflation = (
         whole.inflation * (whole.fit.error + scorer.floor) / (sparse.fit.error + scorer.floor)
     )
-    found = finisher.finished(Draft(*sparse[:3], inflation, whole.structure, whole.constants))
-    if not math.isfinite(found.error):
-        return None
-    formula = _with_minus_signs(found.formula)
-    is_allowed = scorer.grammar.admits(formula.program)
-    return replace(found, formula=formula, shrinkage=strength) if is_allowed else None
+    draft = Draft(*sparse[:3], inflation, whole.structure, whole.constants)
+    found = finisher.finished(with_minus_signs(draft))
+    is_allowed = math.isfinite(found.error) and scorer.grammar.admits(found.program)
+    return replace(found, shrinkage=strength) if is_allowed else None
 
 
 def _with_evidence(scorer: Scorer, draft: Draft, strength: float) -> Draft:
@@ -99,24 +95,3 @@ def _weighty(scorer: Scorer, draft: Draft) -> np.ndarray:
     while (losses := estimate.squared_deviations()).min() < allowance:
         estimate, allowance = estimate.given(int(losses.argmin()), 0.0), allowance - losses.min()
     return np.isin(np.arange(len(values)), estimate.fixed, invert=True)
-
-
-def _with_minus_signs(formula: Formula) -> Formula:
-    """Turn a + (-2)*x into a - 2*x. Constants keep their places."""
-    program = formula.program
-    constants, steps = list(program.constants), list(program.steps)
-    uses = Counter(slot for step in steps for slot in step.operands)
-    for index, (op, operands) in enumerate(steps):
-        term = operands[-1]
-        factor = (
-            steps[term - program.first_step].operands[0] if term >= program.first_step else term
-        )
-        place = factor - len(program.variables)
-        if op == "+" and uses[term] == uses[factor] == 1 and constants[place] < 0:
-            constants[place], steps[index] = -constants[place], Step("-", operands)
-    signs = np.where(np.equal(constants, program.constants), 1, -1)[formula.fitted]
-    correlations = np.array(formula.correlations)
-    if correlations.size:  # A loss that is no likelihood gives none.
-        correlations *= signs * signs[:, None]
-    program = replace(program, constants=tuple(constants), steps=tuple(steps))
-    return Formula(program, formula.constants, tuple(map(tuple, correlations.tolist())))
