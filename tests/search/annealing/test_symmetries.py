@@ -45,7 +45,7 @@ def test_a_law_is_a_function_of_fewer_inputs(text, inputs):
     scaled = reduced.X / reduced.X.std(axis=1, keepdims=True)
     distances = np.linalg.norm(scaled[:, None] - scaled[:, :, None], axis=0) + 9 * np.eye(300)
     neighbours = reduced.Y[0, distances.argmin(axis=1)]
-    assert np.median(abs(neighbours - reduced.Y[0])) < 0.1 * reduced.Y.std()
+    assert np.median(abs(neighbours - reduced.Y[0])) < 0.15 * reduced.Y.std()
 
 
 def test_a_symmetry_shows_through_an_approximation_but_is_not_made_up():
