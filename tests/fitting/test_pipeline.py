@@ -117,6 +117,11 @@ def test_a_million_rows_are_all_fitted_and_judged():
     assert np.mean((predicted - truth) ** 2) < 4e-6
 
 
+def test_a_short_law_settles_early_and_a_rough_fit_does_not():
+    assert fit(X, x0 * x1 + 0.01 * NOISE, effort=1).stopped_ == "settled"
+    assert fit(X, x0 * x1 + NOISE).stopped_ == "effort"
+
+
 def test_a_time_limit_replaces_effort():
     assert fit(X, x0 + NOISE, effort=1e9, max_time=0.2).stopped_ == "time"
 

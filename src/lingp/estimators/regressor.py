@@ -42,7 +42,8 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
     ----------
     model_ : the chosen `Model`.
     front_ : the best `Model` of each size; `choose` makes another one the model.
-    stopped_ : why the search ended: "effort", "time", "exact", "interrupted" or "no search".
+    stopped_ : why the search ended: "effort", "time", "exact", "settled", "interrupted" or
+        "no search".
     """
 
     per: str | None = None

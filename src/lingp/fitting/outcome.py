@@ -18,5 +18,5 @@ class Progress:
 class Outcome:
     front: list[Finished]  # Small to large.
     chosen: int
-    stopped: Literal["effort", "time", "exact", "interrupted", "no search"]
+    stopped: Literal["effort", "time", "exact", "settled", "interrupted", "no search"]
     candidates: int

@@ -87,8 +87,8 @@ def _found(
     front, chosen = arrange(allowed(formulas, grammar))
     if interruption.happened:
         return Outcome(front, chosen, "interrupted", search.candidates)
-    if search.finished:
-        return Outcome(front, chosen, "exact", search.candidates)
+    if search.finished or search.settled:
+        return Outcome(front, chosen, "exact" if search.finished else "settled", search.candidates)
     return Outcome(front, chosen, "time" if settings.max_time else "effort", search.candidates)
 
 

@@ -10,6 +10,7 @@ from lingp.fitting.settings import Settings
 from lingp.search.protocol import Search
 from lingp.workers import Workers, workers_at
 
+_PATIENCE = 0.1  # The share of its budget that a search gets even if it has settled.
 _BEFORE_FORECAST = 0.3  # Of the time. By then the formulas have most of their size.
 
 
@@ -37,7 +38,9 @@ def run_rounds(
         return (deadline.now() - began) / (end - began)
 
     def is_open() -> bool:
-        return done() < 1 and not (search.finished or interruption.happened)
+        return done() < (_PATIENCE if search.settled else 1) and not (
+            search.finished or interruption.happened
+        )
 
     def run(workers: Workers, until: float) -> None:
         # Threads end a round at the deadline. A cluster cannot, so its round has to fit.

@@ -80,6 +80,9 @@ def cached_in(folder: Path, dispatcher: Any) -> Any:
     store = dispatcher._cache
     load, save, clear = store.load_overload, store.save_overload, store.flush
 
+    if IS_TESTED:  # The public way first imports the whole compiler, which takes 0.3 s.
+        load = store._load_overload
+
     def load_if_sound(signature: Any, *context: Any) -> Any:
         with suppress(Exception):
             found = load(signature, *context)

@@ -16,6 +16,7 @@ ENDINGS = {
     "effort": "; --effort or --max-time searches for longer",
     "time": " in the time given",
     "exact": ", and stopped at an exact fit",
+    "settled": ", and stopped when one short formula had long been the best",
     "interrupted": " before the interruption; this is the best so far",
 }
 _MOST_TRENDS = 3
