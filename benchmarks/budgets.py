@@ -90,7 +90,7 @@ CASES = {
     "10 classes": partial(classes, 10),
     "40 classes": partial(classes, 40),
     "30 targets": partial(targets, 30),
-    "2,000 columns": partial(curved, 2000, 2000),
+    "2,000 columns": partial(curved, 5000, 2000),
     "1,000,000 rows": partial(curved, 1_000_000, 10),
     "1,000 groups": grouped,
     "1,000 groups, per": per_group,

@@ -43,7 +43,7 @@ OnProgress = Callable[[Progress], None] | None
 
 _FEWEST_TO_SET_ASIDE, _SET_ASIDE = 8, 0.25
 # Measured on the `budgets` suite. A slower machine returns a few members less.
-_SECONDS_PER_FRONT, _SECONDS_PER_VALUE, _REFITTING, _MOST_FOR_MODELS = 0.015, 3e-7, 8, 0.15
+_SECONDS_PER_FRONT, _SECONDS_PER_VALUE, _REFITTING, _MOST_FOR_MODELS = 0.015, 2e-7, 8, 0.15
 _MOST_FITS_REMEMBERED = 8  # Each adds up to about 50 kB to a model file.
 
 

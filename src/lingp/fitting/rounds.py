@@ -29,8 +29,7 @@ def run_rounds(
     """
     spent_before = checkpoint.resume(search) if checkpoint else 0.0
     began -= spent_before
-    left = max(deadline.seconds_left() - spent_before, 0.0)
-    end = deadline.now() + left
+    end = deadline.now() + max(deadline.seconds_left() - spent_before, 0.0)
 
     def done() -> float:
         if settings.max_time is None:
@@ -60,7 +59,7 @@ def run_rounds(
         try:
             interruption.heed()
             if settings.max_time is not None:
-                run(workers, deadline.now() + _BEFORE_FORECAST * left)
+                run(workers, began + _BEFORE_FORECAST * (end - began))
                 end -= forecast() if is_open() else 0.0
             run(workers, end)
             interruption.defer()

@@ -30,15 +30,20 @@ def rung_after(effort: float) -> float:
 
 
 def shortlist(front: Sequence[Find], rung: float) -> list[Program]:
-    """The best by length, in that order; then a ladder of sizes that ends a little beyond them."""
+    """The best by length, and a ladder of sizes that ends a little beyond them; likeliest first."""
     ranked = sorted(range(len(front)), key=lambda index: front[index].length)
-    steps = [find.cost / STEP_PRICE for find in front]
-    kept, next_rung = ranked[:_CONTENDERS], 0.0
+    steps, best = [find.cost / STEP_PRICE for find in front], ranked[0]
+    kept, next_rung = set(ranked[:_CONTENDERS]), 0.0
     for index, size in enumerate(steps):
-        if next_rung <= size <= 2 * steps[ranked[0]] + 15:
-            kept.append(index)
+        if next_rung <= size <= 2 * steps[best] + 15:
+            kept.add(index)
             next_rung = min(rung * size, size + 1) if size < 10 else rung * size
-    return [front[index].program for index in dict.fromkeys(kept)]
+
+    def lag(index: int) -> float:
+        """Nats behind for each step saved. A search's estimate flatters the large formulas."""
+        return (front[index].length - front[best].length) / max(steps[best] - steps[index], 1)
+
+    return [front[index].program for index in sorted(sorted(kept), key=lag)]
 
 
 def best_first[Result](

@@ -12,6 +12,7 @@ from lingp.program.evaluator import Evaluator
 from lingp.program.formula import Formula
 from lingp.program.printing import numbered_names
 from lingp.program.program import Program
+from lingp.program.structure import live_nodes
 
 _MOST_ROWS = 10_000  # Enough for shares in whole percent.
 
@@ -66,7 +67,7 @@ def term_shares(formula: Formula, columns: Sequence[np.ndarray]) -> tuple[tuple[
     shares = []
     for output in range(len(formula.program.outputs)):
         slots = [slot for slot, _ in formula.term_slots(output)]
-        values = Evaluator(formula.program.nodes, slots, len(columns))(columns, rows)
+        values = Evaluator(*live_nodes(formula.program.nodes, slots), len(columns))(columns, rows)
         with np.errstate(all="ignore"):
             values = values - values[:, :1]  # So that a constant has no variance at all.
             variances = np.nan_to_num((values / abs(values).max()).var(axis=1))

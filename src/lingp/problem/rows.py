@@ -65,7 +65,11 @@ class Problem:
     def take(self, rows: np.ndarray | slice) -> Self:
         """The same problem on some of the rows."""
         weights = None if self.weights is None else self.weights[rows]
-        X, Y = (np.ascontiguousarray(table[:, rows]) for table in (self.X, self.Y))
+        if isinstance(rows, slice):
+            X, Y = (np.ascontiguousarray(table[:, rows]) for table in (self.X, self.Y))
+        else:  # Indexing would lay the copy out by columns first, in several times as long.
+            places = np.flatnonzero(rows) if np.asarray(rows).dtype == bool else rows
+            X, Y = (table.take(places, axis=1) for table in (self.X, self.Y))
         return replace(self, X=X, Y=Y, weights=weights, draws=self.draws and self.draws.take(rows))
 
     def outputs_of(self, program: Program, n_jobs: int | None = 1) -> np.ndarray:

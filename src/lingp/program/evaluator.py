@@ -19,7 +19,12 @@ class Evaluator:
     """Runs nodes whose variables index `column_count` columns."""
 
     def __init__(self, nodes: np.ndarray, outputs: Sequence[int], column_count: int) -> None:
-        self._nodes = nodes
+        # Only the columns that are read get a place: a table may have thousands.
+        self._nodes, self._column_count = nodes.copy(), column_count
+        is_variable = nodes["op"] == VARIABLE
+        self._read = nodes["a"][is_variable].tolist()
+        nodes, column_count = self._nodes, len(self._read)
+        nodes["a"][is_variable] = range(column_count)
         self._output_count = len(outputs)
         self._moving = column_count + len(outputs)
         output_place = {node: column_count + k for k, node in enumerate(outputs)}
@@ -36,10 +41,8 @@ class Evaluator:
         dtype: DTypeLike = np.float64,
     ) -> np.ndarray:
         """Return an (outputs, rows) array. Each column must hold `rows` numbers."""
-        inputs = [np.ascontiguousarray(column, dtype) for column in columns]
-        if len(inputs) + self._output_count != self._moving or any(
-            column.shape != (rows,) for column in inputs
-        ):
+        inputs = [np.ascontiguousarray(columns[k], dtype) for k in self._read]
+        if len(columns) != self._column_count or any(x.shape != (rows,) for x in inputs):
             raise ValueError("the columns do not match the program")
         result = aligned_rows(self._output_count, rows, dtype)
         starts = np.concatenate(

@@ -22,7 +22,7 @@ from lingp.scoring.losses import loss_named, loss_of
 from lingp.scoring.newton import expand, parameters_of
 
 SAMPLE_ROWS = 16_000
-_SIMPLIFYING_SHARE = 0.5  # Of the time left. The steps after it cannot be cut short.
+_TIDYING_SHARE = 0.5  # Of the time left. The steps after it cannot be cut short.
 _ROUNDING_ROWS = 0.01  # Rounding may raise the error by this many rows' worth.
 
 
@@ -52,9 +52,10 @@ class Finisher:
         """None if the program is undefined on a training row or breaks the grammar."""
         scorer = self.scorer
         program = scorer.grammar.requirements.with_uses(program)
-        with deadline.share(_SIMPLIFYING_SHARE):
+        with deadline.share(_TIDYING_SHARE):
             draft = simplified(scorer, *scorer.nodes_of(program))
-        draft = with_fractions(scorer, draft)
+        with deadline.share(_TIDYING_SHARE):
+            draft = deadline.attempt(with_fractions, scorer, draft) or draft
         if not math.isfinite(draft.fit.error):
             return None
         formula = self.finished(draft)

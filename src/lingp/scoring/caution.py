@@ -78,11 +78,9 @@ def _wildness(values: np.ndarray) -> float:
 def beyond(X: np.ndarray, outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
     """Points past `outer`, seen from `inner`. A column keeps its sign and its wholeness."""
     points = outer + _BEYOND * (outer - inner)
-    for point, column, near, far in zip(points, X, outer, inner, strict=True):
-        low, high = column.min(), column.max()
-        if low >= 0 or high <= 0:
-            falls = np.abs(near) < np.abs(far)
-            point[falls] = near[falls] * (near[falls] / far[falls]) ** _BEYOND
-        if not (near % 1).any():
-            point[:] = near if high - low <= 1 else point.round()
+    low, high = X.min(axis=1, keepdims=True), X.max(axis=1, keepdims=True)
+    falls = ((low >= 0) | (high <= 0)) & (np.abs(outer) < np.abs(inner))
+    points[falls] = outer[falls] * (outer[falls] / inner[falls]) ** _BEYOND
+    whole = (outer == outer.round()).all(axis=1)
+    points[whole] = np.where((high - low <= 1)[whole], outer[whole], points[whole].round())
     return points

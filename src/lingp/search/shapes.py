@@ -118,11 +118,13 @@ def spectral_lines(x: np.ndarray, residual: np.ndarray, count: int) -> np.ndarra
     steps = min(round(np.ptp(x) / np.median(np.diff(distinct))), 16 * len(distinct))
     cells = np.rint((x - distinct[0]) / np.ptp(x) * 4 * steps).astype(int)
     length = 8 * _FREQUENCIES_PER_PERIOD * steps
-    heights = np.abs(np.fft.rfft(np.bincount(cells, residual - residual.mean()), length))
-    heights = np.append(heights[: length // 8 + 1], 0)
+    unit = 2 ** max(length.bit_length() - 5, 0)
+    padded = -(-length // unit) * unit  # A large prime factor would slow the transform tenfold.
+    heights = np.abs(np.fft.rfft(np.bincount(cells, residual - residual.mean()), padded))
+    heights = np.append(heights[: padded // 8 + 1], 0)
     is_peak = (heights[1:-1] >= heights[:-2]) & (heights[1:-1] >= heights[2:])
     highest = np.argsort(-heights[1:-1] * is_peak, kind="stable")[:count] + 1
-    return highest * (math.pi / _FREQUENCIES_PER_PERIOD / np.ptp(x))
+    return highest * (math.pi / _FREQUENCIES_PER_PERIOD / np.ptp(x) * length / padded)
 
 
 @cache

@@ -88,7 +88,7 @@ def _run_chain(
     if plan.rows < whole.rows:
         rows = random.choice(whole.rows, plan.rows, replace=False)
         if weights[rows].any():
-            sample = sample_of(X[:, rows], targets[:, rows], weights[rows])
+            sample = sample_of(X.take(rows, axis=1), targets[:, rows], weights[rows])
     parent = plan.parent
     if data.shapes and random.random() < _SHAPE_SHARE / len(X):
         for _ in range(random.geometric(_LAST_SHAPE)):

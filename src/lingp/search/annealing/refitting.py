@@ -21,6 +21,9 @@ from lingp.search.annealing.workspace import Sample, Workspace, sample_of
 _FIRST_HEAT = 512  # Rows in a race's first heat; each later one doubles the total.
 _CAUTION_WORK = 1_500_000
 _BOUND_FIT_WORK, _BOUND_STEPS = 15_000_000, 3
+_NEWTON_STEPS = 5
+# Of such a fit for each row, from its times on 200 to 6,000 rows and 1 to 40 outputs.
+_OUTPUT_WORK, _NODE_WORK, _PRODUCT_WORK = 1400, 90, 0.7
 _SURE = 2.0  # Standard errors that end a race.
 
 
@@ -116,9 +119,10 @@ class SearchData:
 
     def under_true_loss(self, workspace: Workspace, genome: Genome) -> Genome | None:
         nodes, outputs = genome.spelled_out()
-        fit = fit_parameters(nodes, outputs, self.common, self.loss, 5)
-        workspace.work += (
-            6 * (self.common.rows + 1000) * len(outputs) * (len(nodes) + 20 * len(fit.pull))
+        fit = fit_parameters(nodes, outputs, self.common, self.loss, _NEWTON_STEPS)
+        per_row = _NODE_WORK * len(nodes) + _PRODUCT_WORK * len(fit.pull) ** 2
+        workspace.work += round(
+            _OUTPUT_WORK * len(outputs) * (self.common.rows + 3000) + per_row * self.common.rows
         )
         if not math.isfinite(fit.error):
             return None

@@ -35,6 +35,7 @@ LINKS = {
 }
 _RANGES = {"arcsine": (-np.pi / 2, np.pi / 2), "arccosine": (0, np.pi)}
 _NEED_SIGN = ("exp", "root", "reciprocal root")
+_MOST_LOGARITHMS = 300  # The fit's time grows with the cube of the inputs.
 _MOST_FACTORS = 12
 
 
@@ -119,7 +120,7 @@ def _monomials(problem: Problem, weights: np.ndarray) -> list[tuple[tuple[int, f
     X, y = np.abs(problem.X[:, :2048]), np.abs(problem.Y[0, :2048])
     columns = np.flatnonzero(problem.X.all(axis=1))
     count = len(columns) + 1
-    if not 1 < count < np.count_nonzero(y) - 1:
+    if not 1 < count < np.count_nonzero(y) - 1 or count > _MOST_LOGARITHMS:
         return []
     logs = np.log(np.vstack([X[columns], y])[:, y > 0])
     precisions = (y * np.sqrt(weights[:2048]))[y > 0]  # Of log y: noise swamps the small values.
