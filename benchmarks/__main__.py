@@ -21,6 +21,7 @@ RECORDED = (
     "units",
     "required",
     "series",
+    "speed",
 )
 STAND_ALONE = (
     "scaling",
@@ -34,6 +35,7 @@ STAND_ALONE = (
     "long_runs",
     "budgets",
     "cluster",
+    "many_cores",
     "certificates",
 )
 
