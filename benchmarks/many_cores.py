@@ -1,6 +1,6 @@
 """How well a long search could use many cores, by a replay of its tasks' recorded CPU times.
 
-Each round's tasks go in order to whichever worker is free, and the time between rounds stays serial.
+Each round's tasks go in order to whichever worker is free. The time between rounds stays serial.
 Sending tasks to other processes is not counted; the `cluster` suite measures that.
 """
 

@@ -17,6 +17,7 @@ from benchmarks.runner import Case, tags
 
 METHODS, SEEDS = REGRESSORS, 3
 LEAST_ROWS, SIZES = 300, (10, 20, 40)
+read = partial(records.read, "speed")
 
 
 def plan(data, seeds, noises):
@@ -39,7 +40,7 @@ def measure(parts, seed, fit, budget):
 
 
 def report(data, images):
-    runs, rows = reporting.read_all(partial(records.read, "speed"), "speed"), []
+    runs, rows = reporting.read_all(read, "speed"), []
     for first, second in combinations(runs, 2):
         pairs = [(r, runs[second][case]) for case, r in runs[first].items() if case in runs[second]]
         ratios = np.exp(np.mean([np.log(a["errors"]) - np.log(b["errors"]) for a, b in pairs], 0))
