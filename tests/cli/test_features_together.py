@@ -63,7 +63,7 @@ def test_a_system_is_not_taken_for_a_formula_nor_a_column_for_a_constant(run, wr
     dynamics = "dynamics t.csv --time t --out m.json --form"
     assert "'room', which is no state" in run(f"{dynamics} mass:k*(mass-room)", status=1).err
     assert "is a template" in run(f"{dynamics} mass:?(mass)", status=1).err
-    run(f"{dynamics} mass:k*mass")
+    assert "States: 'mass';" in run(f"{dynamics} mass:k*mass").err
     for command in ("certify m.json t.csv", "fit t.csv --warm-start m.json"):
         assert "holds differential equations" in run(command, status=1).err
 
@@ -93,3 +93,9 @@ def test_a_misspelt_level_is_pointed_out(run, write):
         )
     write("t.csv", arm=["site A", "site A", "site B", "run 1", "run 1", "run 2"], x=DAYS[:6], y=1.0)
     assert "meant to be" not in run(f"{FORM} a*x+b").err
+
+
+def test_a_form_that_names_a_column_left_out_is_told_why(run, write):
+    write("t.csv", x=DAYS, T=298, y=MASS)
+    assert "left out (the same in every row)" in run(f"{FORM} a*x/T", status=1).err
+    assert "your form" in run(f"{FORM} a*x/T --columns x,T --folds 2").out

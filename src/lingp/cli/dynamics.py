@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Annotated
 
 import typer
+lazy import numpy as np
 
 from lingp.cli.fit_options import Bounds, Budget, Guesses, MaxSize, Operators, Search, Texts, Units
 from lingp.cli.options import (
@@ -122,16 +123,21 @@ def _recording(
     table: Table, time: str, states: list[str], inputs: list[str], run: str | None
 ) -> Recording:
     table.require(filter(None, [time, *states, *inputs, run]))
-    if not states:
-        others = [name for name in table.columns if name not in (time, run, *inputs)]
-        states = [
-            name
-            for name in others
-            if holds_numbers(values := table.column(name)) and len(factorize(values)[0]) > 1
-        ]
-        note(f"States: {listed(states) or 'none'}; --states chooses others.")
     codes = None if run is None else factorize(labels(table, run))[1]
     if codes is not None and (codes < 0).any():
         raise LingpError(f"{table.place(int(codes.argmin()))}: the run {run!r} is missing.")
+    if not states:
+        others = [name for name in table.columns if name not in (time, run, *inputs)]
+        states = [name for name in others if _may_be_a_state(table, name, codes)]
+        note(f"States: {listed(states) or 'none'}; --states chooses others.")
     advice = " If the table holds several runs, give --run COLUMN." * (run is None)
     return Recording.of(table, time, states, [x for x in inputs if x != time], codes, advice)
+
+
+def _may_be_a_state(table: Table, name: str, runs: np.ndarray | None) -> bool:
+    """Numbers that change within a run. A dose that is given once can only be an input."""
+    if not holds_numbers(table.column(name)):
+        return False
+    values = factorize(table.column(name))[1]
+    pairs = np.column_stack([np.zeros_like(values) if runs is None else runs, values])[values >= 0]
+    return len(np.unique(pairs, axis=0)) > len(np.unique(pairs[:, 0]))

@@ -107,7 +107,8 @@ def fit(
     if results.as_json:
         typer.echo(terminal_json.fit_json(model, dataset, result, trends, validation))
     elif validation is not None:
-        typer.echo("\n" + terminal_validation.validation_text(validation, model.targets))
+        text = terminal_validation.validation_text(validation, model.targets, bool(settings.search))
+        typer.echo(f"\n{text}")
     if results.report is not None:
         _write_report(results.report, model.front, dataset, validation, trends)
     if interrupted:
@@ -164,7 +165,7 @@ def _units(search: Search, dataset: Dataset, earlier: Model | None) -> tuple[tup
 def _search(
     dataset: Dataset, settings: Settings, provenance: Provenance, earlier: Model | None
 ) -> Fit:
-    check_forms(settings, dataset.table.columns, dataset.encoded)
+    check_forms(settings, dataset.encoded, dataset.roles.left_out)
     with live_progress("Searching" if settings.search else "Fitting") as on_progress:
         result = fit_models(dataset.encoded, settings, on_progress, provenance, earlier)
     if settings.search is None:

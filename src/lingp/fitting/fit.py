@@ -1,7 +1,7 @@
 """From training rows to a front of finished models."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -67,7 +67,7 @@ def fit_models(
 
     The search goes on from the front of an `earlier` model. A fold's objections would go unread.
     """
-    check_forms(settings, [*rows.encoding.columns, *rows.targets], rows)
+    check_forms(settings, rows, {})
     requirements = requirements_for(rows, settings.require)
     units = named_units(rows, settings.units)
     dimensions = dimensions_for(rows, units)
@@ -107,11 +107,16 @@ def fit_models(
         return Fit(front, stopped, outcome.candidates, rows.problem)
 
 
-def check_forms(settings: Settings, columns: Iterable[str], rows: EncodedRows) -> None:
+def check_forms(settings: Settings, rows: EncodedRows, left_out: Mapping[str, str]) -> None:
     """A form that names a column which is no input would have it fitted as a constant."""
-    others = set(columns) - (set(rows.data.names) - {rows.encoding.per})
+    others = {*rows.encoding.columns, *rows.targets} - (set(rows.data.names) - {rows.encoding.per})
     for form in settings.forms:
         for name in form.names(settings.grammar.custom):
+            if name in left_out:
+                raise LingpError(
+                    f"the form {form.text!r} uses the column {name!r}, which is left out "
+                    f"({left_out[name]}). Name it in --columns, or give a constant another name."
+                )
             if name in others:
                 raise LingpError(
                     f"the form {form.text!r} uses the column {name!r}, which is not a numeric "

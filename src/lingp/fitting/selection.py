@@ -120,7 +120,8 @@ def arrange(formulas: Sequence[Finished]) -> tuple[list[Finished], int]:
     front, least, seen = [], math.inf, {*map(_skeleton, filter(None, kept))}
     for formula in ordered:
         is_kept = formula.form or any(formula is other for other in kept)
-        is_worthy = formula.error < 0.9999 * least or abs(formula.length - chosen.length) < CLOSE
+        is_close = chosen.length - CLOSE < formula.length < chosen.length + CLOSE
+        is_worthy = formula.error < 0.9999 * least or is_close
         if is_kept or (is_worthy and _skeleton(formula) not in seen):
             front.append(formula)
             seen.add(_skeleton(formula))

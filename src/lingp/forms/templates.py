@@ -23,6 +23,7 @@ from lingp.problem.rows import Problem
 from lingp.program.builder import Builder
 from lingp.program.formula import Formula
 from lingp.program.printing import format_name
+from lingp.program.program import Program
 from lingp.refine.draft import Draft
 from lingp.refine.finished import Finished
 from lingp.refine.finishing import Finisher
@@ -132,10 +133,14 @@ def fit_template(form: Form, finisher: Finisher, seed: int, search: PartSearch) 
         raise LingpError(
             f"a part of {form.text!r} names {name!r}; the inputs are {listed(scorer.sample.names)}"
         )
-    if len(scorer.sample.Y) > 1:
-        raise LingpError(f"the template {form.text!r} is for one target")
     holes = tuple(f"?{number}" for number in range(len(parts)))
-    equation = equation_for(form.filled([*map(format_name, holes)]), finisher)
+    filled = form.filled([*map(format_name, holes)])
+    if (
+        max(len(scorer.sample.Y), len(Program.parse(filled.text, scorer.grammar.custom).outputs))
+        > 1
+    ):
+        raise LingpError(f"the template {form.text!r} must be one formula, for one target")
+    equation = equation_for(filled, finisher)
     named = tuple(name for name in equation.constants if name not in holes)
     equation = replace(equation, form=form, constants=named + holes)
     plain = Finisher(finisher.given, scorer.grammar.for_parts)

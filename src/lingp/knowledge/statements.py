@@ -72,7 +72,10 @@ class Reader:
             name = self._name(used[1])
             return [Use(text, tuple(self._columns.get(name) or [self._input(used[1])]))]
         if not self._outputs:
-            self._fail("is not for three or more classes, which take only 'uses COLUMN'")
+            raise LingpError(
+                f"the requirement {text!r} is not for three or more classes, which take only "
+                "'uses COLUMN'."
+            )
         claim, *where = re.split(r" (?:at|for|when|where) ", plain, maxsplit=1)
         box = dict(self._box)
         for condition in re.split(r" ?, ?| and ", where[0]) if where else ():

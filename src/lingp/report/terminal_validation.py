@@ -6,6 +6,11 @@ from lingp.model.goodness import errors_text
 lazy from lingp.validation.cross_validation import CrossValidation, Errors
 lazy from lingp.validation.dataset import Dataset
 
+_OWN_SEARCHES = (
+    "Each fold has a shorter search and its own formula, so this tests the search, "
+    "not the formula above."
+)
+
 
 def split_lines(dataset: Dataset) -> list[str]:
     """What is assumed of the rows, and which are set aside."""
@@ -20,7 +25,7 @@ def split_lines(dataset: Dataset) -> list[str]:
     return [assumed, f"Setting {which} aside to test the formula; --test-share 0 fits on all rows."]
 
 
-def validation_text(validation: CrossValidation, targets: Sequence[str]) -> str:
+def validation_text(validation: CrossValidation, targets: Sequence[str], has_search: bool) -> str:
     how = {"groups": " of whole groups", "ordered": ", each predicted from earlier rows"}
     scores = validation.search.class_scores
     beside = [f"  guessing      {scores.guessing}", f"Recall: {scores.recall}."] if scores else []
@@ -28,11 +33,10 @@ def validation_text(validation: CrossValidation, targets: Sequence[str]) -> str:
         [
             f"Cross-validation on {validation.rows:,} rows, in {validation.folds} folds"
             f"{how.get(validation.basis, '')}:",
-            f"  this search   {_errors_text(validation.search, targets)}",
+            f"  {'this search' if has_search else 'your form':14}{_errors_text(validation.search, targets)}",
             f"  linear model  {_errors_text(validation.linear, targets)}",
             *beside,
-            "Each fold has a shorter search and its own formula, so this tests the search, "
-            "not the formula above.",
+            *([_OWN_SEARCHES] if has_search else []),
         ]
     )
 
