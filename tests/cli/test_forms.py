@@ -75,7 +75,7 @@ def test_constants_for_each_group_from_fit_to_prediction(run, write, tmp_path):
         write(name, t=time, level=level, subject=subject)
     fit = "fit old.csv --per subject --form a*exp(-k*t) --shared k --search none --out model.json"
     out = run(f"{fit} --folds 3 --report page.html").out
-    assert "for each subject:" in out and "k = 0.60" in out and "this search   RMSE 0.02" in out
+    assert "for each subject:" in out and "k = 0.60" in out and "your form     RMSE 0.02" in out
     assert 'id="groups"' in (tmp_path / "page.html").read_text()
     groups = json.loads(run("show model.json --json").out)["constants_by_group"]
     assert groups["10"][0]["value"] == pytest.approx(10, rel=0.01)

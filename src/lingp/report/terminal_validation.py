@@ -27,13 +27,13 @@ def split_lines(dataset: Dataset) -> list[str]:
 
 def validation_text(validation: CrossValidation, targets: Sequence[str], has_search: bool) -> str:
     how = {"groups": " of whole groups", "ordered": ", each predicted from earlier rows"}
-    scores = validation.search.class_scores
+    ours, scores = "this search" if has_search else "your form", validation.search.class_scores
     beside = [f"  guessing      {scores.guessing}", f"Recall: {scores.recall}."] if scores else []
     return "\n".join(
         [
             f"Cross-validation on {validation.rows:,} rows, in {validation.folds} folds"
             f"{how.get(validation.basis, '')}:",
-            f"  {'this search' if has_search else 'your form':14}{_errors_text(validation.search, targets)}",
+            f"  {ours:14}{_errors_text(validation.search, targets)}",
             f"  linear model  {_errors_text(validation.linear, targets)}",
             *beside,
             *([_OWN_SEARCHES] if has_search else []),
