@@ -72,6 +72,13 @@ def test_nine_points_of_growth_give_a_sigmoid():
     assert model.predict([[1000.0]]) == pytest.approx(72.46, rel=0.01)
 
 
+def test_growth_over_the_years_is_measured_from_a_round_year():
+    years = np.random.default_rng(0).uniform(1950, 2020, 60)
+    model = fit(years, 3.7 * np.exp(0.031 * (years - 1950)) + 0.1 * NORMAL[:60])
+    assert_allclose(sorted(model.program.constants), [0.031, 3.7, 1950], rtol=0.02)
+    assert len(model.constants) == 2
+
+
 def test_a_narrow_line_has_a_constant_height():
     x, line = np.linspace(840, 870, 200), Program.parse("1 + 20/(1 + ((x - 855.5)/0.2)**2)")
     model = fit(x, line.evaluate({"x": x}) + 0.2 * NORMAL[:200])

@@ -13,13 +13,13 @@ from lingp.problem.rows import Problem
 from lingp.program.builder import Builder
 from lingp.program.program import Program
 from lingp.program.structure import live_nodes
-from lingp.refine.numbers import FITTED_PRICE, digits_of, is_exact, numbers_price
+from lingp.refine.numbers import FITTED_PRICE, digits_of, is_exact, numbers_price, offsets_in
 from lingp.scoring.caution import Caution
 from lingp.scoring.constrained import fit_within
 from lingp.scoring.cost import EXACT
 from lingp.scoring.losses import Loss
 from lingp.scoring.newton import Quadratic, cholesky, fit_parameters, optimism, parameters_of
-from lingp.scoring.prices import price_list, program_cost, structure_weight
+from lingp.scoring.prices import SUM_PRICE, price_list, program_cost, structure_weight
 
 _BOUND_STEPS = 8
 
@@ -51,6 +51,13 @@ class Scorer:
     @cached_property
     def positive(self) -> frozenset[int]:
         return frozenset(np.flatnonzero((self.sample.X >= 0).all(axis=1)).tolist())
+
+    @cached_property
+    def origins(self) -> dict[int, float]:
+        """A round number near the start of each column that lies far from 0, as years do."""
+        lows, spans = self.sample.X.min(axis=1), np.ptp(self.sample.X, axis=1)
+        far = np.flatnonzero((abs(lows) > 2 * spans) & (spans > 0)).tolist()
+        return {k: round(float(lows[k]), -math.floor(math.log10(spans[k]))) for k in far}
 
     def nodes_of(self, program: Program) -> tuple[np.ndarray, list[int]]:
         """A program over the sample's columns, with its constants free unless they are simple."""
@@ -144,12 +151,13 @@ class Scorer:
         return max(self.loss.from_variance(variance) / max(fit.error, self.floor), 1.0)
 
     def structure(self, nodes: np.ndarray, outputs: Sequence[int], share: float) -> float:
+        weight = structure_weight(share, self.loss.observations(self.rows))
         parts = program_cost(nodes, outputs, self._prices_of_parts)
-        parts += self._caution.price(
-            nodes, outputs, share, program_cost(nodes, outputs, self.prices)
-        )
+        parts += SUM_PRICE * offsets_in(nodes, outputs)
+        cost = program_cost(nodes, outputs, self.prices)
+        caution = self._caution.price(nodes, outputs, share, cost)
         numbers = numbers_price(nodes, outputs) + self.units_price(nodes, outputs)
-        return parts * structure_weight(share, self.loss.observations(self.rows)) + numbers
+        return weight * parts + max(weight, 1.0) * caution + numbers
 
     def units_price(self, nodes: np.ndarray, outputs: Sequence[int]) -> float:
         return self.grammar.dimensions.price(nodes, outputs, self.sample.names)

@@ -22,7 +22,6 @@ from lingp.kernels.operators import (
     arity,
     is_number,
 )
-from lingp.scoring.prices import SUM_PRICE
 
 # Prior odds against a plain fraction.
 _PI_POWERS = {0: 1.0, 1: 0.15, -1: 0.15, 2: 0.01, -2: 0.01}
@@ -113,12 +112,7 @@ def numbers_price(nodes: np.ndarray, outputs: Sequence[int]) -> float:
     doubted += sum(max(role.value, 0.0) for x, role in uses if x["op"] == CONSTANT and x["value"])
     # A formula with nothing fitted claims to be a law, and pays for that claim only once.
     relief = 0.0 if PARAMETER in nodes["op"] else max(doubted - LAW_PRICE, 0.0)
-    return (
-        written
-        + _NO_FACTOR_PRICE * max(bare_terms, 0)
-        + SUM_PRICE * _offsets(nodes, outputs)
-        - relief
-    )
+    return written + _NO_FACTOR_PRICE * max(bare_terms, 0) - relief
 
 
 def simple_price(value: float, role: Role) -> float:
@@ -143,7 +137,7 @@ def best_snap(value: float, deviation: float, role: Role) -> tuple[float, float]
     return best, most
 
 
-def _offsets(nodes: np.ndarray, outputs: Sequence[int]) -> int:
+def offsets_in(nodes: np.ndarray, outputs: Sequence[int]) -> int:
     """The numbers that are added. Inside a curve in one input they only place it, and are free."""
     outer, table, count = _outer_sums(nodes, outputs), nodes[["op", "a", "b"]].tolist(), 0
     inputs: list[set[int]] = []

@@ -135,7 +135,8 @@ def _forms(
     for expand, clear in styles + [(False, True)] * has_groups:
         try:
             sums = Algebra(scorer.positive, expand, clear).read(nodes, outputs)
-            form = Speller(scorer.sample.names, allowed, fractions).spell(sums)
+            origins = scorer.origins if fractions else None
+            form = Speller(scorer.sample.names, allowed, fractions, origins).spell(sums)
             spelled, form = form[0], grammar.dimensions.completed(*form, scorer.sample.names)
             if fractions and form[0] is not spelled:
                 continue  # A constant with a unit stays in one piece.

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import reduce
 
 import numpy as np
@@ -11,6 +11,7 @@ from lingp.program.builder import Builder
 from lingp.refine.algebra import Base, Product, Sum
 from lingp.refine.numbers import is_exact, nearly_simple, simple
 
+_MOST_EXPONENT = 10.0  # Beyond it, a factor is so far from the target's size as to mean nothing.
 _LAST: Base = ("z",)  # Factors are ordered by their kind of base: inputs, sums, functions, roots.
 
 
@@ -18,9 +19,17 @@ class Speller:
     """Numbers that are not simple become parameters, and equal parts share theirs.
 
     With `fractions`, a simple number such as 1/(2π) is spelled out instead of being one constant.
+    A steep exponential in a column that has one of the `origins` is measured from there.
     """
 
-    def __init__(self, names: Sequence[str], operators: Collection[str], fractions: bool) -> None:
+    def __init__(
+        self,
+        names: Sequence[str],
+        operators: Collection[str],
+        fractions: bool,
+        origins: Mapping[int, float] | None = None,
+    ) -> None:
+        self._origins = origins or {}
         self._builder, self._names = Builder(names), names
         self._operators, self._fractions = operators, fractions
         self._bases: dict[Base, int] = {}
@@ -43,7 +52,7 @@ class Speller:
         return node
 
     def _term(self, product: Product, coefficient: float) -> int:
-        product, coefficient = _under_the_root(product, coefficient)
+        product, coefficient = self._from_origins(*_under_the_root(product, coefficient))
         above, below, needs_sign = self._coefficient(coefficient, is_alone=not product)
         groups: dict[float, list[tuple[Base, float]]] = defaultdict(list)
         for base, exponent in product:
@@ -64,6 +73,23 @@ class Speller:
             above[0] = self._builder.step("neg", above[0])
         top = self._product(above or [self._builder.constant(math.copysign(1.0, coefficient))])
         return self._builder.step("/", top, self._product(below)) if below else top
+
+    def _from_origins(self, product: Product, coefficient: float) -> tuple[Product, float]:
+        """7e-24·exp(0.03·year) becomes 1.8·exp(0.03·(year - 1800))."""
+        for place, factor in enumerate(() if is_exact(coefficient) else product):
+            match factor:
+                case (("with", "exp", ((((("input", column), 1.0),) as x, rate),)), 1.0) if (
+                    abs(rate * (origin := self._origins.get(column, 0.0))) > _MOST_EXPONENT
+                ):
+                    self._parameters[abs(origin)] = self._builder.constant(abs(origin))
+                    moved = ((((("sum", (((), -origin), (x, 1.0))), 1.0),), rate),)
+                    product = (
+                        *product[:place],
+                        (("with", "exp", moved), 1.0),
+                        *product[place + 1 :],
+                    )
+                    coefficient *= math.exp(rate * origin)
+        return product, coefficient
 
     def _coefficient(self, value: float, is_alone: bool) -> tuple[list[int], list[int], bool]:
         """The number's factors above and below the line, and whether they still lack its minus."""
