@@ -76,12 +76,12 @@ def seasons(random):
     return split(SymbolicRegressor(), t[:, None], y, ordered=True)
 
 
-def system(random):
+def system(rows, random):
     def slopes(_, u):
         return 10 * (u[1] - u[0]), u[0] * (28 - u[2]) - u[1], u[0] * u[1] - 8 / 3 * u[2]
 
-    t = np.linspace(0, 10, 1000)
-    path = solve_ivp(slopes, (0, 10), (-8, 7, 27), t_eval=t, rtol=1e-9).y.T
+    t = np.arange(rows) / 100
+    path = solve_ivp(slopes, t[[0, -1]], (-8, 7, 27), t_eval=t, rtol=1e-9).y.T
     return Case(SymbolicDynamics(), t, path + random.normal(0, 0.1, path.shape), (t, path))
 
 
@@ -101,7 +101,8 @@ CASES = {
     "A form": partial(curved, 5000, 10, forms=["a*x0*sin(b*x1*x2) + c*x3"]),
     "Hold-out selection": partial(curved, 100_000, 10, selection="holdout"),
     "Genetic search": partial(curved, 100_000, 10, search="genetic"),
-    "Differential equations": system,
+    "A system": partial(system, 1000),
+    "A system, 10,000 rows": partial(system, 10_000),
 }
 
 
@@ -112,7 +113,7 @@ def fitted(case, seconds):
 
 
 def score(estimator, case):
-    """Accuracy or R² on new rows; for a chaotic system, R² on the first tenth of its path."""
+    """Accuracy or R² on new rows; for a chaotic system, R² on the start of its path."""
     if not isinstance(estimator, SymbolicDynamics):
         return estimator.score(*case.test)
     t, path = (part[:100] for part in case.test)
@@ -146,8 +147,11 @@ def run(quick):
     signal.signal(signal.SIGINT, signal.default_int_handler)
     warnings.simplefilter("ignore")
     limits = (3,) if quick else (1, 3, 10)
-    heads = [*(f"Time / {limit} s | Score" for limit in limits), "Linear model | Ctrl-C"]
-    print(f"| Table | {' | '.join(heads)} |\n|{'---|' * (1 + 2 * len(heads))}")
+    heads = [
+        *(f"Time / {limit} s | Score" for limit in limits),
+        "Linear model | Ctrl-C | Least time",
+    ]
+    print(f"| Table | {' | '.join(heads)} |\n|{'---|' * (2 + 2 * len(heads))}")
     for name, make in CASES.items():
         case, cells, taken = make(random=np.random.default_rng(0)), [], {}
         fitted(case, 0.5)  # Compiles and imports.
@@ -157,5 +161,7 @@ def run(quick):
             taken[limit] = ended - began
             cells += [f"{taken[limit] / limit:.2f}", f"{score(estimator, case):.3f}"]
         wait = max(seconds_to_stop(case, 3, share * taken[3]) for share in PRESSES)
-        cells += [f"{linear_score(case):.3f}", f"{wait:.2f} s"]
+        began = time.perf_counter()
+        least = fitted(case, 1e-3)[1] - began
+        cells += [f"{linear_score(case):.3f}", f"{wait:.2f} s", f"{least:.2f} s"]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)

@@ -9,7 +9,9 @@ import pytest
 from numba.core import event
 
 from lingp import SymbolicClassifier, SymbolicDynamics, SymbolicRegressor, deadline
+from lingp.fitting import pipeline
 from lingp.kernels.cholesky import add_products
+from lingp.refine.finishing import Finisher
 from lingp.workers import Workers
 
 RANDOM = np.random.default_rng(0)
@@ -91,3 +93,22 @@ def test_so_are_classes_groups_and_systems():
     assert SymbolicRegressor(per="group", **NO_TIME).fit(frame, y).score(frame, y) > 0.95
     t = np.linspace(0, 3, 40)
     assert SymbolicDynamics(**NO_TIME).fit(t, np.exp(-t)).model_.r2 > 0.9
+
+
+def test_a_wide_table_starts_from_its_likeliest_inputs():
+    wide = np.hstack([RANDOM.uniform(1, 3, (200, 400)), X])
+    assert SymbolicRegressor(**NO_TIME).fit(wide, Y).score(wide, Y) > 0.95
+
+
+def test_a_favourite_that_cannot_be_finished_gives_way_to_the_next(monkeypatch):
+    finish, seen = Finisher.finish, []
+
+    def refusing_the_first_find(finisher, program):
+        seen.extend([program] if program.variables else [])
+        return None if seen == [program] else finish(finisher, program)
+
+    monkeypatch.setattr(Finisher, "finish", refusing_the_first_find)
+    monkeypatch.setattr(deadline, "attempt", lambda step, *given: None)
+    estimator = SymbolicRegressor(effort=1e-9, start=["x0"], n_jobs=1)
+    monkeypatch.setattr(pipeline, "run_rounds", lambda *_: None)
+    assert estimator.fit(X, Y).score(X, Y) > 0.5

@@ -138,6 +138,7 @@ def unless_interrupted[Result](step: Callable[..., Result], *arguments: Any) -> 
     """An attempt that hurries once its time is up, but that only Ctrl-C can end."""
     try:
         with _changed(abandoned_at=replace(_current.get(), end=math.inf, grace=_GRACE)):
+            check()
             return step(*arguments)
     except Overdue:
         return None

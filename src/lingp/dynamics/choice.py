@@ -127,7 +127,8 @@ class Chooser:
                 if deadline.is_overdue() or not any(changed.values()):
                     return
                 before = self.best.length
-                self._improve(state, programs)
+                with deadline.share(1 / sum(other >= state for other in finds)):
+                    self._improve(state, programs)
                 changed[state] = self.best.length < before - _LEAST_GAIN
 
     def unmet_by(self, system: System) -> list[str]:
@@ -161,7 +162,7 @@ class Chooser:
         drafts += [
             scorer.draft(*_loosened(*scorer.nodes_of(find)), 0) for find in deadline.in_time(finds)
         ]
-        drafts.append(scorer.draft(*STILL.nodes(self.names), 0))
+        drafts += [] if deadline.is_overdue() else [scorer.draft(*STILL.nodes(self.names), 0)]
         ranked = sorted({id(d): d for d in (present, *drafts)}.values(), key=scorer.length)
         for draft in deadline.in_time(ranked[:_TIDIED]):
             if scorer.length(draft) < best.length + _HOPELESS:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -35,7 +36,9 @@ from lingp.refine.finishing import Finisher
 # These would serve as spare bends in a rough slope, and are rare in laws of motion.
 OPERATORS = tuple(op for op in DEFAULT_OPERATORS if op not in ("min", "max", "asin", "acos"))
 _ROUNDS = 2
-_SEARCH_SHARE, _CHOICE_SHARE = 0.55, 0.85  # Of the time: for searches, and until simulating.
+# Of the time left. A system that was chosen on some of the rows has yet to be fitted to all.
+_SMOOTHING_SHARE, _SEARCH_SHARE, _CHOICE_SHARE, _THINNED_CHOICE_SHARE = 0.25, 0.55, 0.75, 0.5
+_FIRST_SHARE = 0.2  # For tuning the searches' own system.
 _LOUD = 0.1  # Noise above this share of a state's spread may hide part of its path.
 _TURN = 0.1  # A state that turns back by this share of its range may be an oscillator.
 
@@ -55,7 +58,10 @@ def fit_systems(
         np.errstate(all="ignore"),
         threadpool_limits(1, "blas"),  # On such narrow matrices, threads only wait for each other.
     ):
-        smooths = [[smoothed(run.times, x) for x in run.states] for run in recording.runs]
+        with deadline.share(_SMOOTHING_SHARE):
+            smooths = [
+                deadline.in_turn(partial(smoothed, r.times), [*r.states]) for r in recording.runs
+            ]
         orders, fits = _orders(recording, assumptions, smooths, settings), []
         for done, order in enumerate(orders):
             ordered = recording if order == 1 else recording.of_second_order()
@@ -63,8 +69,10 @@ def fit_systems(
             budget = _Budget(own, on_progress, done / len(orders), (done + 1) / len(orders))
             samples = Samples(ordered.motion, ordered.runs, smooths)
             grammars = assumptions.grammars(settings.grammar, ordered, samples)
-            with deadline.share(_CHOICE_SHARE / (len(orders) - done)):
-                chooser = _chosen(samples.thinned(), assumptions, grammars, budget)
+            thinned = samples.thinned()
+            share = _CHOICE_SHARE if thinned is samples else _THINNED_CHOICE_SHARE
+            with deadline.share(share / (len(orders) - done)):
+                chooser = _chosen(thinned, assumptions, grammars, budget)
             fits.append((chooser, ordered, samples))
         return front_of(*min(fits, key=lambda fit: fit[0].best.length), assumptions)
 
@@ -140,7 +148,8 @@ def _chosen(
             scorer = scorer_on(rows, grammars[state])
             prices[state] = scorer.structure(*equations[state].nodes(names), 0)
         if chooser is None:
-            chooser = Chooser(_first(samples, equations, prices, sought), names, grammars)
+            with deadline.share(_FIRST_SHARE):
+                chooser = Chooser(_first(samples, equations, prices, sought), names, grammars)
             chooser.improve(finds)
             _try_unsmoothed(chooser, finds)
         else:

@@ -32,6 +32,7 @@ from lingp.scoring.newton import Quadratic, parameters_of
 from lingp.tables.table import listed
 
 _MOST_SMALLER, _MOST_RIVALS, _MOST_SPARES = 2, 3, 8
+_REFITTING_SHARE = 0.4  # Of the time left. The simulations follow.
 _PROBES, _ALIKE = 32, 0.003  # Slopes that agree to this share are those of one system.
 _ROUNDING = 0.1  # The rise in χ² that shorter constants may cause.
 _CLOSE, _ROUGH = Accuracy(1e-7, 1000), Accuracy(1e-3, 200)
@@ -57,14 +58,22 @@ def front_of(
         kept += [trial for trial in others if trial.size < size][:1]
     models: list[Model] = []
     spares = [trial for trial in others if not any(trial is k for k in kept)][:_MOST_SPARES]
+
+    def model_of(trial: Trial) -> Model | None:
+        with deadline.share(_REFITTING_SHARE):
+            if not (refitted := _on(whole, trial)):
+                return None
+        system, covariance = _finished(refitted, chooser)
+        if chooser.unmet_by(system):
+            return None
+        formula = system.joined(recording.motion.columns).with_covariance(covariance)
+        return _model(dimensions.labelled(formula), refitted, recording, provenance)
+
     for number, trial in enumerate(kept + spares):
-        is_wanted = number < len(kept) and not deadline.is_overdue()
-        is_wanted |= all(model.score == math.inf for model in models)
-        if is_wanted and (refitted := _on(whole, trial)):
-            system, covariance = _finished(refitted, chooser)
-            if not chooser.unmet_by(system):
-                formula = system.joined(recording.motion.columns).with_covariance(covariance)
-                models.append(_model(dimensions.labelled(formula), refitted, recording, provenance))
+        if all(model.score == math.inf for model in models):
+            models += filter(None, [model_of(trial)])
+        elif number < len(kept):
+            models += filter(None, [deadline.attempt(model_of, trial)])
     if not models:
         raise LingpError(
             "The equations found on some of the rows are undefined on others,"
@@ -160,6 +169,7 @@ def _model(formula: Formula, trial: Trial, recording: Recording, provenance: Pro
         motion = replace(motion, test=path_errors(held, held_paths(program, motion, recording)))
     r2 = float(np.mean(training.r2))
     length = trial.length + _BLOW_UP_PRICE * _share_of_blow_ups(program, motion, runs[0], near.path)
+    deadline.check()
     length += _STRAYING_PRICE * math.log(_NEAR + 1 - max(r2, 0))
     return Model(
         formula,
@@ -181,8 +191,9 @@ def _share_of_blow_ups(program: Program, motion: Motion, run: Run, path: np.ndar
     """Of simulations that start a little beyond the ends of the fitted path's range."""
     extremes = np.array([path.argmin(axis=0), path.argmax(axis=0)])[:, :_PROBED_STATES]
     starts = beyond(path.T, path[extremes.ravel()].T, path[extremes[::-1].ravel()].T).T.tolist()
-    paths = simulated(program, motion, [run] * len(starts), starts, _ROUGH)
-    return float(np.mean([np.isnan(states[-1, 0]) for states in paths]))
+    # The figure is for comparing systems, and once the time is up no other will be finished.
+    paths = deadline.attempt(simulated, program, motion, [run] * len(starts), starts, _ROUGH)
+    return float(np.mean([np.isnan(states[-1, 0]) for states in paths])) if paths else 0.0
 
 
 def _finished(trial: Trial, chooser: Chooser) -> tuple[System, np.ndarray]:

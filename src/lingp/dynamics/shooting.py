@@ -248,7 +248,7 @@ def _learned(near: Linearised) -> Scatter:
     for update in range(_UPDATES + 1):
         moves, left = near.absorbed(np.concatenate([near.errors[..., None], probes], -1))
         freedoms = np.sum(left[..., 1:] ** 2, axis=(1, 3)) / _PROBES
-        if update == _UPDATES:
+        if update == _UPDATES or (update and deadline.is_overdue()):
             break
         ratios = np.sum(left[..., 0] ** 2, axis=1) / (freedoms + 1e-300)
         path, noises = near.path + moves[..., 0], []

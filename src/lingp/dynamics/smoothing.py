@@ -1,6 +1,7 @@
 """A first guess at a path and its slopes, from a penalised spline (Eilers and Marx 1996)."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.interpolate import BSpline
 from scipy.linalg import cho_solve_banded, cholesky_banded
 from scipy.ndimage import gaussian_filter1d
 
+from lingp import deadline
 from lingp.model.noise import Noise
 
 _DEGREE, _ORDER = 5, 3  # The penalty is on differences of this order.
@@ -39,7 +41,7 @@ def smoothed(times: np.ndarray, values: np.ndarray) -> Smooth:
     typical = math.sqrt(np.nanmean(values**2)) or 1.0
     laws = Noise(1.0), Noise(1.0, 1.0, _FLOOR * typical)
     fits = (_spline(times, values, knots, law) for knots in counts for law in laws)
-    return min(fits, key=lambda smooth: smooth.length)
+    return min(deadline.in_time(fits, 1), key=lambda fit: fit[0])[1]()
 
 
 def _knots(times: np.ndarray, count: int) -> np.ndarray:
@@ -50,7 +52,10 @@ def _knots(times: np.ndarray, count: int) -> np.ndarray:
     return np.asarray(knots - knots[_DEGREE] + times[0])
 
 
-def _spline(times: np.ndarray, values: np.ndarray, count: int, law: Noise) -> Smooth:
+def _spline(
+    times: np.ndarray, values: np.ndarray, count: int, law: Noise
+) -> tuple[float, Callable[[], Smooth]]:
+    """The length, and a way to the curve, which takes longer and only the best spline needs."""
     known = np.isfinite(values)
     knots, shape = _knots(times[known], count), law.shape(values[known])
     unit, centre = math.exp(np.log(shape).mean()), values[known].mean()
@@ -70,18 +75,22 @@ def _spline(times: np.ndarray, values: np.ndarray, count: int, law: Noise) -> Sm
         return spare / 2 * math.log(variance) + volume, variance, solution, factor
 
     length, variance, solution, factor = min(map(fit, _PENALTIES), key=lambda fitted: fitted[0])
-    # What the smoother makes of pure noise shows its errors and its freedom.
-    probes = design.T @ np.random.default_rng(0).standard_normal((len(target), _PROBES))
-    echoes = cho_solve_banded((factor, True), probes)
-    curve = BSpline(knots, np.column_stack([solution + centre, echoes]), _DEGREE)
-    curves = np.array([curve(np.clip(times, *times[known][[0, -1]]), k) for k in range(3)])
-    return Smooth(
-        curves[..., 0],
-        np.sqrt(variance * np.mean(curves[..., 1:] ** 2, axis=-1)),
-        Noise(math.sqrt(variance) / unit, law.power, law.floor),
-        float(np.sum(probes * echoes)) / _PROBES,
-        length,
-    )
+
+    def smooth() -> Smooth:
+        # What the smoother makes of pure noise shows its errors and its freedom.
+        probes = design.T @ np.random.default_rng(0).standard_normal((len(target), _PROBES))
+        echoes = cho_solve_banded((factor, True), probes)
+        curve = BSpline(knots, np.column_stack([solution + centre, echoes]), _DEGREE)
+        curves = np.array([curve(np.clip(times, *times[known][[0, -1]]), k) for k in range(3)])
+        return Smooth(
+            curves[..., 0],
+            np.sqrt(variance * np.mean(curves[..., 1:] ** 2, axis=-1)),
+            Noise(math.sqrt(variance) / unit, law.power, law.floor),
+            float(np.sum(probes * echoes)) / _PROBES,
+            length,
+        )
+
+    return length, smooth
 
 
 def _bands(matrix: sparse.sparray) -> np.ndarray:

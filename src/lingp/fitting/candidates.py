@@ -1,8 +1,9 @@
 """From what a search found to finished formulas, all under one noise model."""
 
 import math
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -27,15 +28,10 @@ from lingp.workers import Workers
 
 _SHAPES_FINISHED, _SCREENING_STEPS = 3, 6
 _MOST_PILOTS = 8
+_FALLBACK_SIZE = 0.6  # Of a formula that proved unusable, so that a few tries reach any size.
 # Each step's share of the time that is then left. What it does not use goes to the later ones.
-_SEASONS, _SHAPES, _NOISE, _FINDS, _FINDS_IF_MORE_FOLLOWS, _CALMING = (
-    0.75,
-    0.25,
-    0.4,
-    0.85,
-    0.5,
-    0.8,
-)
+_SEASONS, _SHAPES, _NOISE, _PILOTS = 0.75, 0.25, 0.4, 0.5
+_FINDS, _FINDS_IF_MORE_FOLLOWS, _CALMING = 0.9, 0.5, 0.8
 # In times that one formula takes to finish; set on the `budgets` suite.
 _BESIDE_FINDS, _ESSENTIAL, _FOR_CURVES = 3, 5, 15
 _GROWTH = 1.5  # Of a front after the rehearsal.
@@ -67,8 +63,10 @@ def finished_formulas(
         ]
 
     # The noise, and the search's front for the weights that are most like its own.
-    with deadline.share(_NOISE):
-        finisher = deadline.attempt(_for_likeliest_noise, even, tried, rival, forms) or even
+    finisher = rival.finisher if rival else even
+    if finisher is even and even.scorer.loss.learns_noise and not deadline.is_interrupted():
+        with deadline.share(_NOISE):
+            finisher = deadline.attempt(_for_likeliest_noise, even, tried, rival, forms) or even
     lane = -1 if finisher.noise and finisher.noise.power else 0
     has_tails = finisher.noise is not None and finisher.noise.tails < math.inf
 
@@ -91,13 +89,12 @@ def finished_formulas(
     forms = forms if finisher is even else [refit(finisher, form) for form in forms]
     if forms and not deadline.is_interrupted():
         best_form = min(forms, key=lambda form: form.length)
-        formulas += filter(
-            None, [deadline.attempt(with_missing_term, best_form, formulas, finisher)]
-        )
+        if mended := deadline.attempt(with_missing_term, best_form, formulas, finisher):
+            formulas.append(mended)
     formulas += rival.joining(formulas, finisher) if rival else []
-    formulas += forms
-    formulas += best_first(partial(refit, finisher), earlier)
-    formulas += filter(None, [] if search.finished else [deadline.attempt(shrunk_linear, finisher)])
+    formulas += [*forms, *best_first(partial(refit, finisher), earlier)]
+    if not search.finished and (line := deadline.attempt(shrunk_linear, finisher)):
+        formulas.append(line)
     return formulas
 
 
@@ -138,14 +135,10 @@ def _for_likeliest_noise(
     forms: Sequence[Finished],
 ) -> Finisher:
     """`tried` holds the best programs under each of the search's weightings."""
-    if rival and rival.finisher is not even:
-        return rival.finisher
-    if not even.scorer.loss.learns_noise or deadline.is_interrupted():
-        return even
     if rival and rival.has_seasons:
         pilots = [rival.found.formula]
     else:
-        with deadline.share(1 / 2):
+        with deadline.share(_PILOTS):
             pilots = [*map(_shortest, first_finishers(even), tried, strict=False)]
     pilots += [form.formula for form in forms]
     return with_learned_noise(even, pilots, CLEAR * bool(forms))
@@ -160,13 +153,29 @@ def _finished(
         find = finisher.finish(program)
         return {program: find and with_least_worst_row(finisher, find)}
 
-    needed = dict.fromkeys([_constant(finisher), favourite])
-    spare = [program for program in dict.fromkeys(others) if program not in needed]
+    constant, done = _constant(finisher), dict[Program, Finished | None]()
     with Workers(finish, n_jobs) as workers:
-        # The others wait, or they would take the interpreter from the favourite.
-        done = workers.map_until(deadline.unless_interrupted, needed, deadline.is_past_grace)
-        done += workers.map_until(deadline.attempt, spare, deadline.is_past_grace)
-    return {program: find for one in filter(None, done) for program, find in one.items()}
+
+        def run(way: Callable[..., Any], programs: Sequence[Program]) -> None:
+            for one in filter(None, workers.map_until(way, programs, deadline.is_past_grace)):
+                done.update(one)
+
+        # One at a time until a find is usable: others would take the interpreter from it.
+        run(deadline.unless_interrupted, [constant])
+        for program in _fallbacks(favourite, others):
+            run(deadline.unless_interrupted, [] if program in done else [program])
+            if done.get(program) or deadline.is_past_grace():
+                break
+        run(deadline.attempt, [*dict.fromkeys(p for p in others if p not in done)])
+    return done
+
+
+def _fallbacks(favourite: Program, others: Sequence[Program]) -> Iterator[Program]:
+    """The favourite, then ever smaller ones. What breaks a requirement is mostly a long formula."""
+    yield (last := favourite)
+    for program in others:
+        if program.variables and program.size <= _FALLBACK_SIZE * last.size:
+            yield (last := program)
 
 
 def _as_found(

@@ -37,9 +37,8 @@ def run_rounds(
         return (deadline.now() - began) / (end - began)
 
     def is_open() -> bool:
-        return done() < (_PATIENCE if search.settled else 1) and not (
-            search.finished or interruption.happened
-        )
+        is_over = search.finished or interruption.happened
+        return done() < (_PATIENCE if search.settled else 1) and not is_over
 
     def run(workers: Workers, until: float) -> None:
         # Threads end a round at the deadline. A cluster cannot, so its round has to fit.

@@ -7,7 +7,7 @@ import numpy as np
 
 from lingp.errors import LingpError
 from lingp.problem.rows import Problem
-from lingp.problem.splits import Draws, row_hashes
+from lingp.problem.splits import HASHED_AT_ONCE, Draws, row_hashes
 
 # The encoded inputs of these names and the targets, a row for each; None if the table lacks one.
 Values = Callable[[Sequence[str]], Sequence[np.ndarray] | None]
@@ -58,13 +58,20 @@ class Sketch:
         _, cell, totals = np.unique(pool, return_inverse=True, return_counts=True)
         repeated = np.flatnonzero(totals > 1)[:_MOST_ROWS]
         counts, totals = np.bincount(cell[:ours], minlength=len(totals))[repeated], totals[repeated]
+        observed, identical = _likeness(counts, totals), ours * len(hashes) / len(pool)
+        # The mean of the shuffles is known, and mostly settles the matter.
+        share = ours / len(pool)
+        usual = share * (1 - share) * (totals - 1).sum() * len(pool) / (len(pool) - 1)
+        if observed <= usual or observed - usual < excess * (identical - usual):
+            return False
         dealt = np.random.default_rng(0).multivariate_hypergeometric(
             [*totals, len(pool) - totals.sum()], ours, _SHUFFLES
         )[:, :-1]
-        observed, chance = ((a * (totals - a) / totals).sum(axis=-1) for a in (counts, dealt))
-        identical = ours * len(hashes) / len(pool)
-        is_large = observed - chance.mean() >= excess * (identical - chance.mean())
-        return bool(is_large and observed > chance.max() * (1 + 1e-9))
+        return bool(observed > _likeness(dealt, totals).max() * (1 + 1e-9))
+
+
+def _likeness(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    return (counts * (totals - counts) / totals).sum(axis=-1)
 
 
 @dataclass(frozen=True)
@@ -119,8 +126,9 @@ class SeenRows:
                 among = among & ~_among(hashes, sketch.known)
             break
         if self.rounded and (columns := values(self.rounded.inputs)) is not None:
-            hashes = _hashes(columns, self.rounded.steps)
-            if self.rounded.overlaps(hashes[among], _ROUNDED_COPY):
+            rows = np.flatnonzero(among)[_spread(int(among.sum()), _MOST_ROWS_COMPARED)]
+            hashes = _hashes([column[rows] for column in columns], self.rounded.steps)
+            if self.rounded.overlaps(hashes, _ROUNDED_COPY):
                 return np.zeros_like(among)
         return among
 
@@ -134,8 +142,12 @@ class SeenRows:
 
 
 def _hashes(values: Sequence[np.ndarray], steps: Sequence[float] = ()) -> np.ndarray:
-    pairs = zip(values, steps or [0] * len(values), strict=False)
-    return row_hashes((_rounded(*pair) for pair in pairs), len(values[0])).astype("<u4")
+    pairs = [*zip(values, steps or [0] * len(values), strict=False)]
+    hashes = np.empty(len(values[0]), "<u4")
+    for start in range(0, len(hashes), HASHED_AT_ONCE):
+        rows = slice(start, start + HASHED_AT_ONCE)
+        hashes[rows] = row_hashes((_rounded(x[rows], step) for x, step in pairs), len(hashes[rows]))
+    return hashes
 
 
 def _rounded(column: np.ndarray, step: float) -> np.ndarray:

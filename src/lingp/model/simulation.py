@@ -9,6 +9,7 @@ import numpy as np
 from scipy.integrate import LSODA
 from scipy.interpolate import PchipInterpolator
 
+from lingp import deadline
 from lingp.errors import LingpError
 from lingp.model.motion import Motion
 from lingp.model.predictor import Predictor
@@ -49,9 +50,10 @@ def integrate(
     if len(times) == 1:
         return path, None
     drivers, used = drivers_of(times, inputs), [*map(motion.columns.index, program.variables)]
+    evaluate = program.evaluator.for_single_rows()
 
     def slopes(time: float, state: np.ndarray) -> np.ndarray:
-        return program.evaluator(np.concatenate([state, drivers(time)])[used, None], 1)[:, 0]
+        return evaluate(np.concatenate([state, drivers(time)])[used])
 
     # A longer step could pass over a pulse in an input.
     longest = float(np.median(np.diff(times))) if len(inputs) else math.inf
@@ -60,6 +62,7 @@ def integrate(
     with warnings.catch_warnings(action="ignore"):
         while done < len(times):
             time, state, steps = solver.t, solver.y.copy(), steps + 1
+            deadline.check()
             solver.step()
             is_stuck = solver.status == "failed" or solver.t == time
             if is_stuck or not np.isfinite(solver.y).all() or steps > accuracy.most_steps:

@@ -19,6 +19,7 @@ from lingp.tables.table import Table, as_table
 Basis = Literal["rows", "inputs", "groups", "ordered"]
 
 # Fewer different inputs than this are a fixed design: a formula cannot spare a fifth of them.
+HASHED_AT_ONCE = 16_384  # Rows that stay in the processor's cache.
 FEWEST_VARIED_INPUTS = 30
 _RUN = 4
 _GIVEN_GROUPS = "groups="  # The column that stands for labels given beside a table.
@@ -167,7 +168,8 @@ def row_hashes(columns: Iterable[Column], rows: int) -> np.ndarray:
             sums = [zlib.crc32(text.encode(errors="replace")) for text in texts]
             cells = np.array([*sums, 0], np.uint64)[codes]
         hashes ^= cells
-        _mix(hashes)
+        for start in range(0, rows, HASHED_AT_ONCE):
+            _mix(hashes[start : start + HASHED_AT_ONCE])
     return (hashes >> np.uint64(11)).astype(np.int64)
 
 

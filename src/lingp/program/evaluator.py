@@ -1,6 +1,6 @@
 """Plans where a program's steps keep their values, and runs it on threads."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -61,6 +61,19 @@ class Evaluator:
                 spans = [range(i, min(i + length, rows)) for i in range(0, rows, length)]
                 workers.map(partial(self._run, dtype=result.dtype), spans)
         return result
+
+    def for_single_rows(self) -> Callable[[np.ndarray], np.ndarray]:
+        """From one row's values to its outputs, with all else prepared. It serves one thread."""
+        cells, read = np.zeros((self._moving + self._blocks, 1)), np.array(self._read, int)
+        addresses = cells.ctypes.data + cells.itemsize * np.arange(len(cells))
+
+        def evaluate(row: np.ndarray) -> np.ndarray:
+            cells[: len(read), 0] = row[read]
+            # With no address that moves, the same ones serve again.
+            evaluate_rows(self._nodes, self._places, addresses, 0, self._copies, cells, 1)
+            return cells[len(read) : self._moving, 0].copy()
+
+        return evaluate
 
     def _run(self, starts: np.ndarray, span: range, dtype: np.dtype) -> None:
         scratch = aligned_rows(self._blocks, _BLOCK_BYTES // dtype.itemsize, dtype)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from lingp import deadline
 from lingp.kernels.operators import CONSTANT
 from lingp.knowledge.probes import Probes
 from lingp.refine.draft import Draft, Scorer
@@ -19,7 +20,7 @@ def conformed(scorer: Scorer, draft: Draft, allowance: float = 0.0) -> np.ndarra
     requirements, nodes, outputs = scorer.grammar.requirements, draft.nodes.copy(), draft.outputs
     if (probes := requirements.probes) is None:
         return nodes
-    for _ in range(_PROOFS):
+    for _ in deadline.in_time(range(_PROOFS), 1):
         if not _meet(scorer, probes, nodes, outputs):
             return None
         if (doubt := requirements.doubt(scorer.program(nodes, outputs))) is None:

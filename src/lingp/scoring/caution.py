@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lingp.kernels.operators import COS, EXP, OPCODES, SIN, TANH
+from lingp.kernels.operators import COS, EXP, OPCODES, SIN, TANH, VARIABLE
 from lingp.program.evaluator import Evaluator
 from lingp.scoring.cost import periods_price
 from lingp.scoring.prices import BEND_PRICE, BENDS, doubt
@@ -30,15 +30,17 @@ class Caution:
     def __init__(self, X: np.ndarray, rows: int) -> None:
         random = np.random.default_rng(0)
         outer, inner = random.integers(X.shape[1], size=(2, _PROBES))
-        extremes = np.concatenate([X.argmin(axis=1), X.argmax(axis=1)])
+        extremes = np.concatenate([X[:_PROBES].argmin(axis=1), X[:_PROBES].argmax(axis=1)])
         outer[::2] = np.resize(extremes, _PROBES // 2) if len(X) else 0
-        self._points = np.hstack([X[:, outer], beyond(X, X[:, outer], X[:, inner])])
-        self._rows = rows
+        self._X, self._outer, self._inner, self._rows = X, outer, inner, rows
+        # A column gets its points when a formula first uses it, as a table may have thousands.
+        self._points, self._is_ready = np.zeros((len(X), 2 * _PROBES)), np.zeros(len(X), bool)
 
     def price(self, nodes: np.ndarray, outputs: Sequence[int], share: float, cost: float) -> float:
         """In nats, for live nodes of this `cost` that leave this `share` unexplained."""
         steps = np.flatnonzero(_MAY_BEND[nodes["op"]])
         wanted = list(dict.fromkeys([*outputs, *nodes["a"][steps].tolist()]))
+        self._prepare(nodes["a"][nodes["op"] == VARIABLE])
         table = Evaluator(nodes, wanted, len(self._points))(self._points, 2 * _PROBES)
         values = dict(zip(wanted, table, strict=True))
         unit = BEND_PRICE * math.hypot(1, doubt(share, self._rows))
@@ -48,6 +50,13 @@ class Caution:
         risk = unit * _wildness(np.array([values[output] for output in outputs]))
         # A law may do what it likes beside its data, and a short formula may well be one.
         return bends + min(risk, cost)
+
+    def _prepare(self, columns: np.ndarray) -> None:
+        if len(new := columns[~self._is_ready[columns]]):
+            X = self._X[new]
+            outer, inner = X[:, self._outer], X[:, self._inner]
+            self._points[new] = np.hstack([outer, beyond(X, outer, inner)])
+            self._is_ready[new] = True
 
 
 def _bend_price(op: int, operands: np.ndarray, unit: float) -> float:

@@ -14,6 +14,7 @@ from lingp.scoring.prices import rough_length, structure_weight
 from lingp.search.annealing.archive import Archive, merged
 from lingp.search.annealing.chain import Finds, Task
 from lingp.search.annealing.genome import EMPTY, Genome
+from lingp.search.annealing.kernels.chain_state import MAX_TERMS
 from lingp.search.annealing.rational import exact_ratio_in
 from lingp.search.annealing.refitting import SearchData
 from lingp.search.annealing.starts import taken_apart
@@ -75,7 +76,7 @@ class Lane:
         """Whether a short law has led for the later three quarters or so of the work."""
         genome, state = self.favourite, self.state
         is_law = genome.cost <= _SHORT and self.data.share(genome) < _PRECISE
-        return is_law and 2 * state.quiet_rounds >= state.rounds
+        return is_law and 0 < state.rounds <= 2 * state.quiet_rounds
 
     def length(self, genome: Genome) -> float:
         share = self.data.share(genome)
@@ -127,7 +128,7 @@ class Lane:
         first = constant._replace(error=1.0 if data.constant_error > 0 else 0.0)
         samples = [sample_of(data.common.X, *data.squares_near(constant, 0)), *data.samples[1:]]
         linear = Builder(data.common.names)
-        inputs = [linear.variable(name) for name in data.common.names]
+        inputs = [linear.variable(data.common.names[k]) for k in _likeliest_inputs(samples[0])]
         seeds = [Genome(linear.nodes(), np.array(inputs, np.int64))] if inputs else []
         for program in starts:
             builder = Builder(data.common.names)
@@ -169,3 +170,15 @@ class Lane:
 
     def _favourite(self, archive: Archive) -> Genome:
         return min(archive, key=self.length)
+
+
+def _likeliest_inputs(sample: Sample) -> list[int]:
+    """All of them, or if a formula cannot hold so many, those most correlated with the targets."""
+    count = len(sample.table) - len(sample.centre) - 1
+    if count <= MAX_TERMS:
+        return [*range(count)]
+    X, targets, roots = sample.table[:count], sample.table[count:-1], sample.table[-1]
+    X = (X - np.einsum("ir,r->i", X, roots**2)[:, None]) * roots
+    gains = np.sum(np.einsum("ir,kr->ik", X, targets) ** 2, axis=1)
+    gains /= np.einsum("ir,ir->i", X, X) + 1e-300
+    return sorted(np.argsort(-gains, kind="stable")[: MAX_TERMS // 2].tolist())
