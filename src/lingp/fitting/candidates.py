@@ -33,7 +33,7 @@ _FALLBACK_SIZE = 0.6  # Of a formula that proved unusable, so that a few tries r
 _SEASONS, _SHAPES, _NOISE, _PILOTS = 0.75, 0.25, 0.4, 0.5
 _FINDS, _FINDS_IF_MORE_FOLLOWS, _CALMING = 0.9, 0.5, 0.8
 # In times that one formula takes to finish; set on the `budgets` suite.
-_BESIDE_FINDS, _ESSENTIAL, _FOR_CURVES = 3, 5, 15
+_BESIDE_FINDS, _ESSENTIAL, _FOR_RIVALS = 3, 5, 15
 _GROWTH = 1.5  # Of a front after the rehearsal.
 _REHEARSAL, _AMPLE, _MOST = 0.12, 0.35, 0.9  # Of the time that is left at the rehearsal.
 
@@ -98,7 +98,7 @@ def finished_formulas(
     return formulas
 
 
-def finishing_seconds(search: Search, even: Finisher) -> float:
+def finishing_seconds(search: Search, even: Finisher, has_forms: bool) -> float:
     """How much of the time left to keep for `finished_formulas`, from a rehearsal."""
     left, front = deadline.seconds_left(), search.finds()[0]
     sizes = {program: program.size for program in shortlist(front, rung_after(search.effort))}
@@ -109,7 +109,7 @@ def finishing_seconds(search: Search, even: Finisher) -> float:
         deadline.attempt(even.finish, large)
     seconds = deadline.now() - before
     is_curve = len(sample.names) == 1 or (sample.draws and sample.draws.dependence.ordered)
-    extra = _FOR_CURVES if is_curve else 0
+    extra = _FOR_RIVALS if is_curve or has_forms else 0
     everything = seconds * (_GROWTH * sum(sizes.values()) / large.size + _BESIDE_FINDS + extra)
     # The last formulas of a front are worth less than more search.
     return min(everything, max(_AMPLE * left, seconds * (_ESSENTIAL + extra)), _MOST * left)

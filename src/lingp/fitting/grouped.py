@@ -37,6 +37,7 @@ _MOST_CONSTANTS = 7
 _FINALISTS = 5
 _HOPELESS = 20.0  # In nats behind the best, on the screened groups.
 _STEPS = 25
+_ROUGHLY = 0.1  # In rows' worth of error: a step that gains less hardly changes a length.
 # Each step's share of the time that is then left.
 _BEFORE_NOISE, _FORMS, _SEARCHES, _SHAPES, _SCREENING = 0.9, 0.5, 0.3, 0.2, 0.55
 
@@ -196,7 +197,7 @@ def _discovered(
     finalists = dict.fromkeys([*(ranked if few is finisher else close)[:_FINALISTS], smallest])
 
     def on_all_groups(fit: _Fit) -> _Fit:
-        fitter = replace(fit.fitter, finisher=finisher)
+        fitter = GroupFitter(fit.fitter.equation, finisher, fit.fitter.is_own)
         return _Fit.of(fitter, fitter.best_values(fit.values[0], random), fit.structure, labels)
 
     for place, fit in enumerate(fit for fit in finalists if math.isfinite(fit.found.error)):
@@ -212,7 +213,7 @@ def _sharing_more(formula: Formula, finisher: Finisher, labels: Sequence[str]) -
     names = (name for name in spare if name not in taken)
     named = tuple(replace(c, name=next(names)) if c.is_fitted else c for c in formula.constants)
     equation, start = Equation.behind(replace(formula, constants=named), "")
-    fitter = GroupFitter(equation, finisher, equation.free)
+    fitter = GroupFitter(equation, finisher, equation.free, _ROUGHLY / finisher.problem.rows)
     values = np.tile(start, (len(fitter.present[0]), 1))
     while True:
         values = fitter.settled(values)

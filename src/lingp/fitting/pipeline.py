@@ -79,7 +79,7 @@ def _found(
         search, checkpoint = _begin(fitted, settings, [*forms, *earlier], searches)
     with watching_for_ctrl_c() as interruption:
         with deadline.share(1 if held is None else _BEFORE_HOLDOUT):
-            forecast = partial(finishing_seconds, search, finisher)
+            forecast = partial(finishing_seconds, search, finisher, bool(forms))
             run_rounds(search, settings, began, checkpoint, interruption, on_progress, forecast)
             formulas = finished_formulas(search, forms, earlier, finisher, settings.n_jobs)
         if held is not None:

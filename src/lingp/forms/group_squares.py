@@ -12,7 +12,7 @@ from lingp import deadline
 from lingp.forms.equation import Equation
 from lingp.forms.squares import Squares, bounded_move
 
-_SETTLED = 1e-10  # Of the error.
+SETTLED = 1e-10  # Of the error.
 _RANK = 1e-13  # For the slopes' products, whose condition is the slopes' own squared.
 _INVOLVED = 1e-6
 _STEPS_IN_A_HURRY = 3
@@ -34,6 +34,7 @@ class GroupSquares:
     squares: Squares  # For one output.
     groups: np.ndarray  # Each row's, from 0 with none left out.
     is_own: np.ndarray  # A mask of the free constants that are not shared.
+    tolerance: float = SETTLED
 
     @property
     def equation(self) -> Equation:
@@ -72,7 +73,7 @@ class GroupSquares:
         for _ in deadline.in_time(range(steps if damped.any() else 0), _STEPS_IN_A_HURRY):
             trials = self._moved(values, self.is_own, damping[:, None] * damped)
             new = self.errors(trials := self._moved(trials, linear, 0.0))
-            is_better, is_settled = new < errors, ~(abs(new - errors) > _SETTLED * errors)
+            is_better, is_settled = new < errors, ~(abs(new - errors) > self.tolerance * errors)
             values, errors = np.where(is_better[:, None], trials, values), np.fmin(new, errors)
             damping = (damping * np.where(is_better, 0.1, 20.0)).clip(max=1e8)
             if (is_settled | (damping > 1e4)).all():
@@ -99,7 +100,7 @@ class GroupSquares:
             if gain > 0:
                 values, errors = trials, new
             damping *= 0.1 if gain > 0 else 30
-            if abs(gain) <= _SETTLED * errors.sum() or damping > 1e4:
+            if abs(gain) <= self.tolerance * errors.sum() or damping > 1e4:
                 break
         return values, errors
 

@@ -11,7 +11,7 @@ from lingp import deadline
 from lingp.errors import LingpError
 from lingp.forms.doubts import excess_scatter, inseparable_text, patterns
 from lingp.forms.equation import Equation
-from lingp.forms.group_squares import Arrow, GroupSquares, pseudo_inverses
+from lingp.forms.group_squares import SETTLED, Arrow, GroupSquares, pseudo_inverses
 from lingp.forms.polish import LEAST_DIGITS, Fitter
 from lingp.forms.squares import Squares
 from lingp.forms.starts import best_constants
@@ -39,6 +39,7 @@ class GroupFitter:
     equation: Equation
     finisher: Finisher
     is_own: np.ndarray
+    tolerance: float = SETTLED
 
     @cached_property
     def present(self) -> tuple[np.ndarray, np.ndarray]:
@@ -51,7 +52,7 @@ class GroupFitter:
         problem, loss = self.finisher.problem, self.finisher.scorer.loss
         X, weights = Fitter(self.equation, problem, loss).X, loss.weights(problem)
         squares = Squares(self.equation, X, problem.Y, np.sqrt(weights / weights.sum())[None])
-        return GroupSquares(squares, self.present[1], self.is_own)
+        return GroupSquares(squares, self.present[1], self.is_own, self.tolerance)
 
     def outputs(self, values: np.ndarray) -> np.ndarray:
         columns = np.vstack([self.plain.squares.X, values[self.present[1]].T])
