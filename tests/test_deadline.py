@@ -8,9 +8,12 @@ import pandas as pd
 import pytest
 from numba.core import event
 
-from lingp import SymbolicClassifier, SymbolicDynamics, SymbolicRegressor, deadline
+from lingp import Program, SymbolicClassifier, SymbolicDynamics, SymbolicRegressor, deadline
 from lingp.fitting import pipeline
 from lingp.kernels.cholesky import add_products
+from lingp.problem.grammar import Grammar
+from lingp.problem.rows import Problem
+from lingp.refine import finishing
 from lingp.refine.finishing import Finisher
 from lingp.workers import Workers
 
@@ -112,3 +115,17 @@ def test_a_favourite_that_cannot_be_finished_gives_way_to_the_next(monkeypatch):
     estimator = SymbolicRegressor(effort=1e-9, start=["x0"], n_jobs=1)
     monkeypatch.setattr(pipeline, "run_rounds", lambda *_: None)
     assert estimator.fit(X, Y).score(X, Y) > 0.5
+
+
+def test_a_large_table_without_time_gets_the_errors_of_its_sample(monkeypatch):
+    x = RANDOM.uniform(1, 3, (1, 4000))
+    rows = Problem(("x",), x, 2.7 * x + RANDOM.normal(0, 0.1, 4000))
+    monkeypatch.setattr(finishing, "SAMPLE_ROWS", 1000)
+    monkeypatch.setattr(finishing, "_POLISHING_SECONDS", 0.0)
+    finisher, program = Finisher(rows, Grammar()), Program.parse("2.71*x")
+    whole = finisher.finish(program)
+    with deadline.within(0):
+        hurried = finisher.finish(program)
+    errors = [found.formula.constants[0].error for found in (hurried, whole)]
+    assert errors[0] == pytest.approx(2 * errors[1], rel=0.1)
+    assert hurried.error == pytest.approx(np.mean((rows.outputs_of(hurried.program) - rows.Y) ** 2))

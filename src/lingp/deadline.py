@@ -146,8 +146,10 @@ def unless_interrupted[Result](step: Callable[..., Result], *arguments: Any) -> 
 
 def check() -> None:
     """Called where long work may be dropped. Outside an attempt it does nothing."""
-    if (deadline := _current.get().abandoned_at) and deadline.has_passed():
-        raise Overdue
+    deadline: _Deadline | None = _current.get()
+    while deadline and (deadline := deadline.abandoned_at):  # Attempts may nest.
+        if deadline.has_passed():
+            raise Overdue
 
 
 @contextmanager

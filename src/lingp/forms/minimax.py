@@ -3,6 +3,7 @@
 import numpy as np
 lazy from scipy.optimize import linprog
 
+from lingp import deadline
 from lingp.forms.squares import Squares
 
 _MOST_STEPS = 40
@@ -12,7 +13,8 @@ _SETTLED = 1e-6
 
 def levelled(squares: Squares, values: np.ndarray) -> np.ndarray:
     free, cells = squares.equation.free, np.zeros(0, int)
-    for _ in range(_MOST_STEPS if free.any() else 0):
+    for _ in deadline.in_time(range(_MOST_STEPS if free.any() else 0), 1):
+        deadline.check()
         residuals, slopes = (table[0] for table in squares.linearised(values[None], free))
         worst = abs(residuals).max()
         if not (0 < worst < np.inf and np.isfinite(slopes).all()):

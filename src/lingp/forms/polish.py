@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 lazy from scipy.optimize import least_squares
 
+from lingp import deadline
 from lingp.forms.equation import Equation
 from lingp.forms.minimax import levelled
 from lingp.forms.squares import Squares
@@ -15,6 +16,8 @@ from lingp.scoring.losses import Loss
 
 _MOST_REWEIGHTINGS = 60
 _MOST_EVALUATIONS = 200
+# Of the time left; but a descent on a usual table takes less than these seconds, and is not cut.
+_DESCENT_SHARE, DESCENT_SECONDS = 0.5, 0.1
 _TOLERANCE = 1e-15
 LEAST_DIGITS = 7
 _ROUNDING_ROWS = 1e-4  # Rounding may raise the error by this many rows' worth.
@@ -67,8 +70,10 @@ class Fitter:
 
     def polished(self, values: np.ndarray) -> np.ndarray:
         """At the optimum, in as few digits as reach it, and exactly on a bound it touches."""
-        values = self.settled(values)[0]
-        values, least = self._reweighted(values, _trust_region, 1e-13, _MOST_REWEIGHTINGS)
+        with deadline.share(_DESCENT_SHARE), deadline.at_least(DESCENT_SECONDS):
+            values, least = self.settled(values)
+            if not deadline.is_overdue():
+                values, least = self._reweighted(values, _trust_region, 1e-13, _MOST_REWEIGHTINGS)
         if self.loss.is_worst_row:
             least = self.error(values := levelled(self.squares_near(values), values))
         allowed = least * (1 + _ROUNDING_ROWS / self.problem.rows)
@@ -91,7 +96,7 @@ class Fitter:
         rounds: int,
     ) -> tuple[np.ndarray, float]:
         least = self.error(values)
-        for _ in range(1 if self.loss.is_quadratic else rounds):
+        for _ in deadline.in_time(range(1 if self.loss.is_quadratic else rounds), 1):
             if not np.isfinite(least):
                 break
             step = solve(self.squares_near(values), values) - values
@@ -132,5 +137,12 @@ def _trust_region(squares: Squares, values: np.ndarray) -> np.ndarray:
         xtol=1e-10,
         gtol=_TOLERANCE,
         max_nfev=_MOST_EVALUATIONS,
+        callback=_stop_if_overdue,
     )
     return moved(result.x)
+
+
+def _stop_if_overdue(_: np.ndarray) -> None:
+    deadline.check()
+    if deadline.is_overdue():
+        raise StopIteration

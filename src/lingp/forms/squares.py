@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from lingp import deadline
 from lingp.forms.equation import Equation
 
 _RIDGE = 1e-14  # Keeps equal columns solvable.
@@ -64,7 +65,7 @@ class Squares:
         values, errors = self.projected(values)
         damping = np.full(len(values), 1e-3)
         going = np.flatnonzero(np.isfinite(errors) & damped.any())
-        for _ in range(steps):
+        for _ in deadline.in_time(range(steps), 1):
             if not len(going):
                 break
             trials = values[going]

@@ -6,7 +6,7 @@ from lingp import deadline
 from lingp.errors import LingpError
 from lingp.forms.equation import Equation
 from lingp.forms.guesses import Guesses, Parts
-from lingp.forms.polish import Fitter
+from lingp.forms.polish import DESCENT_SECONDS, Fitter
 from lingp.forms.squares import Squares
 from lingp.forms.symmetries import oddness, plainest_twin
 from lingp.scoring.cost import EXACT
@@ -26,7 +26,7 @@ def best_constants(fitter: Fitter, random: np.random.Generator) -> np.ndarray:
     equation = fitter.equation
     parts, sought = Parts(equation), equation.free & ~equation.linear
     best, least, quiet = None, np.inf, 0
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), deadline.at_least(DESCENT_SECONDS):
         squares = fitter.squares_near(None)
         rows = _telling_rows(squares, random)
         for round_ in range(_MOST_ROUNDS if sought.any() else 1):

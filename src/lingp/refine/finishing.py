@@ -23,6 +23,7 @@ from lingp.scoring.newton import expand, parameters_of
 
 SAMPLE_ROWS = 16_000
 _TIDYING_SHARE = 0.5  # Of the time left. The steps after it cannot be cut short.
+_POLISHING_SHARE, _POLISHING_SECONDS = 0.7, 0.25  # The seconds suit one target on a million rows.
 _ROUNDING_ROWS = 0.01  # Rounding may raise the error by this many rows' worth.
 
 
@@ -70,7 +71,28 @@ class Finisher:
         return replace(self.finished(draft), shrinkage=old.shrinkage)
 
     def finished(self, draft: Draft) -> Finished:
-        """A fitted draft, polished on all rows and scored."""
+        """A fitted draft, polished on all rows if there is time, and scored."""
+        if self.problem is self.scorer.sample:
+            return self._finished(draft)
+        with deadline.share(_POLISHING_SHARE), deadline.at_least(_POLISHING_SECONDS):
+            found = deadline.attempt(self._finished, draft)
+        return found or self._finished_on_sample(draft)
+
+    def _finished_on_sample(self, draft: Draft) -> Finished:
+        """With the sample's constants and their standard errors, but the error on all rows."""
+        deadline.check()
+        scorer, rows = self.scorer, self._given_sample
+        working = None if rows is scorer.sample else scorer.sample.precisions / rows.precisions
+        small = type(self)(rows, scorer.grammar, self.selection, working, self.noise)
+        found, length = small._finished(draft), scorer.length(draft)
+        with np.errstate(all="ignore"):
+            error = scorer.loss.reported(self.given, self.given.outputs_of(found.program))
+        if not math.isfinite(error + found.error):
+            return Finished(found.formula, math.inf, math.inf, math.inf)
+        score = self._score(draft, found.formula, length)
+        return replace(found, error=error, length=length, score=score)
+
+    def _finished(self, draft: Draft) -> Finished:
         scorer, nodes = self.scorer, self._polished(draft)
         is_open = scorer.grammar.requirements and math.isfinite(draft.fit.error)
         if is_open and not scorer.grammar.admits(scorer.program(nodes, draft.outputs)):

@@ -12,6 +12,7 @@ import numpy as np
 lazy from scipy.linalg import lapack
 lazy from scipy.optimize import minimize
 
+from lingp import deadline
 from lingp.problem.splits import Draws
 from lingp.scoring.newton import least_squares
 
@@ -118,6 +119,8 @@ class Links:
         own, band = max(1 - law.share, 1e-14), np.empty((2, len(kept)), order="F")
         diagonal = law.share * (1 - kept**2) + own * (1 + kept**2)
         variances, band[1, :-1], _ = lapack.dpttrf(diagonal, -own * kept[1:])
+        deadline.check()
         changes = table.copy()
         changes[:, 1:] -= kept[1:] * table[:, :-1]
+        deadline.check()
         return lapack.dtbtrs(band, changes.T, "L", diag="U", overwrite_b=True)[0].T, variances

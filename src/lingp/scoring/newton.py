@@ -201,6 +201,7 @@ def whitened(
     if problem.whiten:
         blocks = whitened(nodes, outputs, replace(problem, whiten=None), loss)
         table = problem.whiten(np.concatenate([block[:, 0] for _, block in blocks], axis=1))
+        deadline.check()
         yield float(np.sum(table[-1] ** 2)), np.ascontiguousarray(table[:, None])
         return
     weigh = _weigher(problem, loss)
