@@ -12,6 +12,7 @@ from lingp.scoring.prices import BEND_PRICE, BENDS, doubt
 
 _PROBES = 512
 _BEYOND = 1.0  # How far a probe goes on from a row, as a share of its distance from another.
+_OVERFLOW = 1e30  # An infinite value counts as this many ranges out.
 _WILDEST = 10.0  # In ranges of the predictions. An undefined value counts as this far out.
 # Set on real tables with their extreme rows held out. A line goes at most one range out.
 _TAME, _RISK = 1.5, 10.0
@@ -21,6 +22,7 @@ _SAMPLES_PER_PERIOD = 4  # With fewer, a wave only tells the input's levels apar
 # A cost that few laws pass. A longer formula is an approximation however closely it fits, and its
 # bends soon get dear. Set on precise real tables, whose formulas otherwise had waves.
 _LONGEST_LAW = 70.0
+_USUAL_LAW = _LONGEST_LAW / 2
 _MAY_BEND = BENDS | np.isin(np.arange(OPCODES), (EXP, TANH))
 
 
@@ -47,9 +49,9 @@ class Caution:
         uses = nodes[["op", "a"]][steps].tolist()
         dearer = unit * max(cost / _LONGEST_LAW, 1.0) ** 3
         bends = sum(_bend_price(op, values[operand][:_PROBES], dearer) for op, operand in uses)
-        risk = unit * _wildness(np.array([values[output] for output in outputs]))
+        risk = dearer * _wildness(np.array([values[output] for output in outputs]))
         # A law may do what it likes beside its data, and a short formula may well be one.
-        return bends + min(risk, cost)
+        return bends + min(risk, cost * max(cost / _USUAL_LAW, 1.0) ** 3)
 
     def _prepare(self, columns: np.ndarray) -> None:
         if len(new := columns[~self._is_ready[columns]]):
@@ -80,7 +82,7 @@ def _wildness(values: np.ndarray) -> float:
     with np.errstate(all="ignore"):
         outside = np.maximum(probed - high, low - probed) / (high - low + 1e-300) - _TAME
     often = np.mean(np.fmin(outside, _WILDEST).clip(0) ** 2)
-    furthest = np.max(outside, initial=_WILDEST, where=np.isfinite(outside))
+    furthest = min(np.max(outside, initial=_WILDEST, where=~np.isnan(outside)), _OVERFLOW)
     return math.log1p(_RISK * often) + math.log(furthest / _WILDEST) / 2
 
 

@@ -20,10 +20,10 @@ from lingp.search.annealing.refitting import SearchData
 from lingp.search.annealing.starts import taken_apart
 from lingp.search.annealing.workspace import Sample, Workspace, sample_of
 
-_TASK_WORK = 2.5e8
-_SHORT_ROUNDS = 16
+_TASK_WORK = 1.875e8
+_SHORT_ROUNDS = 12
 # A round adds this share to the work so far. More would leave chains too long on old archives.
-_ROUND_SHARE, _MOST_TASKS = 1 / 8, 1024
+_ROUND_SHARE, _MOST_TASKS = 1 / 7, 2048
 # A formula that is this short and this precise is hardly ever replaced once it has led for long.
 _SHORT, _PRECISE = 10 * STEP_PRICE, 0.02
 _STEEPEST = 0.3 / STEP_PRICE  # On few rows, a chain with the score's own λ would never grow.
