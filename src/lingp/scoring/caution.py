@@ -22,7 +22,7 @@ _SAMPLES_PER_PERIOD = 4  # With fewer, a wave only tells the input's levels apar
 # A cost that few laws pass. A longer formula is an approximation however closely it fits, and its
 # bends soon get dear. Set on precise real tables, whose formulas otherwise had waves.
 _LONGEST_LAW = 70.0
-_USUAL_LAW = _LONGEST_LAW / 2
+_USUAL_LAW, _SHORT_LAW = _LONGEST_LAW / 2, _LONGEST_LAW / 4
 _MAY_BEND = BENDS | np.isin(np.arange(OPCODES), (EXP, TANH))
 
 
@@ -49,7 +49,7 @@ class Caution:
         uses = nodes[["op", "a"]][steps].tolist()
         dearer = unit * max(cost / _LONGEST_LAW, 1.0) ** 3
         bends = sum(_bend_price(op, values[operand][:_PROBES], dearer) for op, operand in uses)
-        risk = dearer * _wildness(np.array([values[output] for output in outputs]))
+        risk = dearer * _wildness(np.array([values[output] for output in outputs]), cost)
         # A law may do what it likes beside its data, and a short formula may well be one.
         return bends + min(risk, cost * max(cost / _USUAL_LAW, 1.0) ** 3)
 
@@ -75,12 +75,13 @@ def _bend_price(op: int, operands: np.ndarray, unit: float) -> float:
     return _WAVE_FACTOR * unit * aliasing / max(repeats, 1.0) ** 2 + periods_price(span)
 
 
-def _wildness(values: np.ndarray) -> float:
+def _wildness(values: np.ndarray, cost: float) -> float:
     """Grows with how often and how far the probes pass where a gentle curve could go."""
+    tame = _TAME - 1 + min(_SHORT_LAW / max(cost, 1.0), 1.0)  # A short law may curve more.
     seen, probed = values[:, :_PROBES], values[:, _PROBES:]
     low, high = seen.min(axis=1, keepdims=True), seen.max(axis=1, keepdims=True)
     with np.errstate(all="ignore"):
-        outside = np.maximum(probed - high, low - probed) / (high - low + 1e-300) - _TAME
+        outside = np.maximum(probed - high, low - probed) / (high - low + 1e-300) - tame
     often = np.mean(np.fmin(outside, _WILDEST).clip(0) ** 2)
     furthest = min(np.max(outside, initial=_WILDEST, where=~np.isnan(outside)), _OVERFLOW)
     return math.log1p(_RISK * often) + math.log(furthest / _WILDEST) / 2

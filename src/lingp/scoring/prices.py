@@ -40,8 +40,8 @@ _REUSE = 1.7
 # What a search takes numbers to cost. A finished formula pays by their values and precision.
 SIMPLE_PRICE, PARAMETER_PRICE = 1.7, 4.0
 # The factor on prices. Many spellings give nearly the same curve, so a law is likelier than its own
-# spelling is: set on short curves. Each unit of doubt adds a little: set on large real tables.
-_LEAST_WEIGHT, _WEIGHT_OF_DOUBT = 0.6, 1 / 40
+# spelling is: set on short curves. Doubt raises it: set on real tables.
+_LEAST_WEIGHT, _WEIGHT_OF_DOUBT = 0.55, 0.17
 # Operators that serve an approximation as spare bends, though the data has no threshold or cycle.
 _BENDS = ("min", "max", "abs", "sgn", "sin", "cos", "tan")
 BENDS = np.isin(np.arange(OPCODES), [OPERATORS[name].code for name in _BENDS])
@@ -80,7 +80,7 @@ def doubt(share: float, rows: int) -> float:
 
 def structure_weight(share: float, rows: int) -> float:
     """The factor on a formula's cost: least for a law, more for a rough fit to many rows."""
-    return _LEAST_WEIGHT + _WEIGHT_OF_DOUBT * doubt(share, rows)
+    return _LEAST_WEIGHT + _WEIGHT_OF_DOUBT * math.sqrt(doubt(share, rows))
 
 
 def rough_length(error: float, share: float, cost: float, constants: int, rows: int) -> float:

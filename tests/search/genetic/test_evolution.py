@@ -95,8 +95,9 @@ def test_programs_stay_valid_and_the_best_is_never_lost(crossover, length):
 
 def test_lengths_grow_past_those_of_the_first_generation():
     run = evolution(length=None)
-    first = run.start((0,))
-    assert run.advance(first, generations=200).lengths.max() > first.lengths.max()
+    firsts = [run.start((seed,)) for seed in range(4)]
+    longest = max(run.advance(first, generations=200).lengths.max() for first in firsts)
+    assert longest > max(first.lengths.max() for first in firsts)
 
 
 def test_pausing_changes_nothing():

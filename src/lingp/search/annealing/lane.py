@@ -76,7 +76,7 @@ class Lane:
         """Whether a short law has led for the later three quarters or so of the work."""
         genome, state = self.favourite, self.state
         is_law = genome.cost <= _SHORT and self.data.share(genome) < _PRECISE
-        return is_law and 0 < state.rounds <= 2 * state.quiet_rounds
+        return is_law and genome.error > EXACT and 0 < state.rounds <= 2 * state.quiet_rounds
 
     def length(self, genome: Genome) -> float:
         share = self.data.share(genome)
