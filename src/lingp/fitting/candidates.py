@@ -31,7 +31,8 @@ _MOST_PILOTS = 8
 _FALLBACK_SIZE = 0.6  # Of a formula that proved unusable, so that a few tries reach any size.
 # Each step's share of the time that is then left. What it does not use goes to the later ones.
 _SEASONS, _SHAPES, _NOISE, _PILOTS = 0.75, 0.25, 0.4, 0.5
-_FINDS, _FINDS_IF_MORE_FOLLOWS, _CALMING = 0.9, 0.5, 0.8
+_FINDS, _FINDS_IF_MORE_FOLLOWS, _CALMING = 0.85, 0.5, 0.8
+_LINE_SECONDS = 0.08  # Enough for the shrunk line on small tables, where it is often the best.
 # In times that one formula takes to finish; set on the `budgets` suite.
 _BESIDE_FINDS, _ESSENTIAL, _FOR_RIVALS = 3, 5, 15
 _GROWTH = 1.5  # Of a front after the rehearsal.
@@ -93,8 +94,9 @@ def finished_formulas(
             formulas.append(mended)
     formulas += rival.joining(formulas, finisher) if rival else []
     formulas += [*forms, *best_first(partial(refit, finisher), earlier)]
-    if not search.finished and (line := deadline.attempt(shrunk_linear, finisher)):
-        formulas.append(line)
+    if not (search.finished or deadline.is_interrupted()):
+        with deadline.at_least(_LINE_SECONDS):
+            formulas += filter(None, [deadline.attempt(shrunk_linear, finisher)])
     return formulas
 
 
