@@ -129,3 +129,10 @@ def test_a_large_table_without_time_gets_the_errors_of_its_sample(monkeypatch):
     errors = [found.formula.constants[0].error for found in (hurried, whole)]
     assert errors[0] == pytest.approx(2 * errors[1], rel=0.1)
     assert hurried.error == pytest.approx(np.mean((rows.outputs_of(hurried.program) - rows.Y) ** 2))
+
+
+def test_many_classes_keep_their_linear_scores():
+    random = np.random.default_rng(0)
+    inputs = random.normal(size=(3000, 8))
+    labels = (inputs @ random.normal(size=(8, 24)) + random.gumbel(size=(3000, 24))).argmax(1)
+    assert SymbolicClassifier(**NO_TIME).fit(inputs, labels).score(inputs, labels) > 0.4

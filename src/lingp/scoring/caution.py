@@ -40,6 +40,7 @@ class Caution:
 
     def price(self, nodes: np.ndarray, outputs: Sequence[int], share: float, cost: float) -> float:
         """In nats, for live nodes of this `cost` that leave this `share` unexplained."""
+        cost /= len(outputs)  # A score for each of many classes does not make a formula long.
         steps = np.flatnonzero(_MAY_BEND[nodes["op"]])
         wanted = list(dict.fromkeys([*outputs, *nodes["a"][steps].tolist()]))
         self._prepare(nodes["a"][nodes["op"] == VARIABLE])
