@@ -44,7 +44,7 @@ def test_a_rating_may_be_one_lower_in_a_new_row():
     assert price("log(x)", X=ratings) > 20 > price("log(x)", X=ratings + 0.01)
 
 
-@pytest.mark.parametrize("text", ["min(x, 2)", "abs(s)", "sin(x)"])
+@pytest.mark.parametrize("text", ["min(x, 2)", "abs(s)", "sqrt(square(s))", "sin(x)"])
 def test_a_bend_costs_more_the_more_is_unexplained(text):
     assert price(text, share=0.5) > 2 * price(text, share=0.1) > 4 * price(text, share=0.0) > 0
 

@@ -153,10 +153,10 @@ class Scorer:
     def structure(self, nodes: np.ndarray, outputs: Sequence[int], share: float) -> float:
         weight = structure_weight(share, self.loss.observations(self.rows))
         parts = program_cost(nodes, outputs, self._prices_of_parts)
-        parts += SUM_PRICE * offsets_in(nodes, outputs)
         cost = program_cost(nodes, outputs, self.prices)
         caution = self._caution.price(nodes, outputs, share, cost)
         numbers = numbers_price(nodes, outputs) + self.units_price(nodes, outputs)
+        numbers += SUM_PRICE * offsets_in(nodes, outputs)
         return weight * parts + max(weight, 1.0) * caution + numbers
 
     def units_price(self, nodes: np.ndarray, outputs: Sequence[int]) -> float:
@@ -171,4 +171,7 @@ class Scorer:
             precisions = np.nan_to_num(sizes * fit.curvature * sizes[:, None] / self.variance(fit))
         pivots = cholesky(np.eye(len(sizes)) + precisions.clip(-1e100, 1e100)).diagonal()
         digits = np.log(np.hypot(pivots[pivots < math.inf], _LEAST_PRECISION))
-        return float(digits.sum()) + FITTED_PRICE * len(sizes)
+        # The noise is known only from the spare rows, and with a handful it may be small by luck.
+        count = len(sizes) / len(self.sample.Y)
+        luck = count**2 / 2 / max(self.rows - count, 1.0)
+        return float(digits.sum()) + FITTED_PRICE * len(sizes) + luck

@@ -40,7 +40,7 @@ class Role(Enum):
     OUTER = 3.5  # A term's factor, or the offset: it has the target's unit.
 
 
-_USUAL_EXPONENTS = 0.1, 5.0
+_USUAL_EXPONENTS = 0.1, 8.0
 LAW_PRICE = Role.OUTER.value
 _NO_FACTOR_PRICE = 2.0  # A term without a factor claims that it is exactly 1.
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lingp.kernels.operators import COS, EXP, OPCODES, SIN, TANH, VARIABLE
+from lingp.kernels.operators import COS, EXP, OPCODES, POW, SIN, SQRT, SQUARE, TANH, VARIABLE
 from lingp.program.evaluator import Evaluator
 from lingp.scoring.cost import periods_price
 from lingp.scoring.prices import BEND_PRICE, BENDS, doubt
@@ -50,6 +50,8 @@ class Caution:
         uses = nodes[["op", "a"]][steps].tolist()
         dearer = unit * max(cost / _LONGEST_LAW, 1.0) ** 3
         bends = sum(_bend_price(op, values[operand][:_PROBES], dearer) for op, operand in uses)
+        roots = np.isin(nodes["op"], (SQRT, POW)) & (nodes["op"][nodes["a"] % len(nodes)] == SQUARE)
+        bends += dearer * np.count_nonzero(roots)  # The root of a square is abs by another name.
         risk = dearer * _wildness(np.array([values[output] for output in outputs]), cost)
         # A law may do what it likes beside its data, and a short formula may well be one.
         return bends + min(risk, cost * max(cost / _USUAL_LAW, 1.0) ** 3)

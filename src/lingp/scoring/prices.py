@@ -30,7 +30,7 @@ _FUNCTIONS = (
 _NESTING = 3.0  # For a function inside a function.
 # A curve fitter's shapes are about as likely as each other, and the last step of one is cheap.
 _SHAPES = {
-    LINE: {"**": 0.7, "exp": 0.7, "square": 1.7, "log": 1.5, "sqrt": 2.0, "sin": 2.5, "cos": 2.5},
+    LINE: {"**": 0.0, "exp": 0.7, "square": 1.7, "log": 1.5, "sqrt": 2.0, "sin": 2.5, "cos": 2.5},
     PARABOLA: {"exp": 1.5, "/": 1.5},
     GROWTH: {"/": 0.0},
 }

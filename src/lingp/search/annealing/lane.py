@@ -69,7 +69,8 @@ class Lane:
             return True
         # An exact fit that is long may yet be shortened, or be a mere series for the law.
         patience = max(1, self.favourite.cost / STEP_PRICE - 10)
-        return self.favourite.error <= EXACT and self.state.quiet_rounds >= patience
+        is_telling = self.favourite.constants < self.rows - 1  # Or it could pass through any rows.
+        return is_telling and self.favourite.error <= EXACT and self.state.quiet_rounds >= patience
 
     @property
     def settled(self) -> bool:
