@@ -23,7 +23,7 @@ from lingp.problem.rows import Problem
 from lingp.workers import Workers, thread_count, workers_at
 
 X = np.random.default_rng(0).uniform(1, 3, (2, 200))
-NOISY = Problem(("a", "b"), X, X[:1] ** X[1:] + np.random.default_rng(1).normal(0, 0.3, 200))
+NOISY = Problem(("a", "b"), X, X[:1] ** X[1:] + np.random.default_rng(1).normal(0, 1, 200))
 SHORT = Settings(effort=0.05)
 
 

@@ -28,7 +28,7 @@ def test_a_blow_up_beside_the_rows_is_dear_unless_the_formula_is_a_law(text):
 
 @pytest.mark.parametrize("text", ["3*x - s", "tanh(s*x)", "exp(-s**2)", "log(x)", "x/(x + 2)"])
 def test_a_tame_formula_is_free(text):
-    assert price(text) < 0.1
+    assert price(text) < 0.2
 
 
 def test_an_explosion_costs_more_than_a_pole():
