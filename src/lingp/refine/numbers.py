@@ -138,14 +138,22 @@ def best_snap(value: float, deviation: float, role: Role) -> tuple[float, float]
 
 
 def offsets_in(nodes: np.ndarray, outputs: Sequence[int]) -> int:
-    """The numbers that are added. Inside a curve in one input they only place it, and are free."""
-    outer, table, count = _outer_sums(nodes, outputs), nodes[["op", "a", "b"]].tolist(), 0
+    """The numbers that are added. Inside a curve in one input they only place it, and are free.
+
+    In a factor, as in x*(x + 3), one stands for a further term.
+    """
+    table, priced = nodes[["op", "a", "b"]].tolist(), _outer_sums(nodes, outputs)
     inputs: list[set[int]] = []
-    for index, (op, a, b) in enumerate(table):
+    for op, a, b in table:
         inputs.append(inputs[a] | inputs[b] if op >= ADD else {a} if op == VARIABLE else set())
-        if op in (ADD, SUB) and not (inputs[a] and inputs[b]):
-            count += index in outer or len(inputs[-1]) > 1
-    return count
+        if op in (MUL, DIV) and inputs[a] and inputs[b]:
+            # The divisor of a saturation, x/(x + 3), is part of its curve.
+            is_plain = table[b][0] >= ADD and VARIABLE in (table[k][0] for k in table[b][1:])
+            priced |= {a} if op == DIV and is_plain else {a, b}
+    return sum(
+        op in (ADD, SUB) and not (inputs[a] and inputs[b]) and (k in priced or len(inputs[k]) > 1)
+        for k, (op, a, b) in enumerate(table)
+    )
 
 
 def _oddness(exponent: float) -> float:
