@@ -85,6 +85,15 @@ def test_what_is_only_near_a_ratio_is_none(y):
     assert exact_ratio(X[:2], y) == ()
 
 
+@settings(max_examples=40)
+@given(st.integers(-120, 120), st.integers(-120, 120))
+def test_any_scale_gives_a_true_ratio_or_none(input_scale, target_scale):
+    X, y = np.array([a * 10.0**input_scale, b]), a / (a + b) * 10.0**target_scale
+    if ratio := exact_ratio(X, y):
+        above, below = (sum(w * X[list(m)].prod(axis=0) for m, w in p.items()) for p in ratio)
+        assert_allclose(above / below, y, rtol=1e-5)
+
+
 LAW = "a*sqrt(1 + b**2/c**2)/(3 + cos(d)*b/c)"
 
 

@@ -90,7 +90,7 @@ def _relation(X: np.ndarray, y: np.ndarray, degree: int) -> tuple[Polynomial, ..
         table /= np.linalg.norm(table / np.median(abs(table), axis=1)[:, None], axis=0)
         norms = np.linalg.norm(table, axis=1)
         table /= norms[:, None]
-    if not np.isfinite(table).all():
+    if not (np.isfinite(table).all() and np.isfinite(norms).all()):
         return None
     triangle = np.linalg.qr(table.T, "r")
     sizes = np.linalg.svdvals(triangle)

@@ -42,7 +42,7 @@ class Substitution:
         with np.errstate(all="ignore"):
             factors, *X = problem.outputs_of(program)
             y, weights = problem.Y / factors, weights * (factors / abs(factors).max()) ** 2
-        if not (np.isfinite(X).all() and (abs(y) < 1e100).all()):
+        if not (np.isfinite(X).all() and 1e-100 < abs(y).max() < 1e100):
             return None
         names = tuple(f"group {k}" for k in range(len(X)))
         return Problem(names, np.array(X), y).reweighted(weights)
