@@ -35,7 +35,7 @@ def measure(parts, seed, fit, budget):
     X_train, X_test, y_train, y_test = parts
     fitted, times = records.timed(fit, X_train, y_train, replace(budget, seed=seed))
     shares = [(m.size, 1 - r2(y_train, m.predict(X_train, 1))) for m in fitted.front]
-    errors = [min(share for size, share in shares if size <= limit) for limit in SIZES]
+    errors = [min([1.0, *(share for size, share in shares if size <= limit)]) for limit in SIZES]
     return {"errors": errors, "r2": r2(y_test, fitted.predict(X_test)), "formula": "", **times}
 
 

@@ -43,10 +43,11 @@ def finished_formulas(
     search: Search,
     forms: Sequence[Finished],
     earlier: Sequence[Finished],
+    line: Finished | None,
     even: Finisher,
     n_jobs: int | None,
 ) -> list[Finished]:
-    """`even` finishes under the given weights, and the `forms` were fitted so.
+    """`even` finishes under the given weights, and the `forms` and shrunk `line` were fitted so.
 
     At the deadline only the search's favourite, the constant and the forms are sure to be there.
     """
@@ -94,10 +95,10 @@ def finished_formulas(
             formulas.append(mended)
     formulas += rival.joining(formulas, finisher) if rival else []
     formulas += [*forms, *best_first(partial(refit, finisher), earlier)]
-    if not (search.finished or deadline.is_interrupted()):
+    if finisher is not even:
         with deadline.at_least(_LINE_SECONDS):
-            formulas += filter(None, [deadline.attempt(shrunk_linear, finisher)])
-    return formulas
+            line = deadline.attempt(shrunk_linear, finisher) if is_open else None
+    return [*formulas, line] if line and is_open else formulas
 
 
 def finishing_seconds(search: Search, even: Finisher, has_forms: bool) -> float:

@@ -26,10 +26,12 @@ from lingp.program.program import Program
 from lingp.refine.dependent import finisher_of
 from lingp.refine.finished import Finished
 from lingp.refine.finishing import Finisher
+from lingp.refine.shrinkage import shrunk_linear
 from lingp.search.annealing.dimensionless import DimensionlessAnnealing
 from lingp.search.annealing.search import AnnealSettings
 from lingp.search.protocol import Search
 
+_LINE = 0.5  # The most of the time left that the shrunk linear formula may take.
 _SEEDS_APART = 2**32
 # Shares of the time left. Hold-out selection has to refit the front once more.
 _FORMS, _PARTS, _STARTS, _BEFORE_HOLDOUT = 0.5, 0.8, 0.6, 0.8
@@ -75,13 +77,15 @@ def _found(
         if held is not None:
             formulas = scored_on_held_rows(formulas, problem, held, grammar)
         return Outcome(*arrange(allowed(formulas, grammar)), "no search", 0)
+    with deadline.share(_LINE):  # First, as with many classes it is both slow and hard to beat.
+        line = deadline.attempt(shrunk_linear, finisher)
     with deadline.share(_STARTS):
         search, checkpoint = _begin(fitted, settings, [*forms, *earlier], searches)
     with watching_for_ctrl_c() as interruption:
         with deadline.share(1 if held is None else _BEFORE_HOLDOUT):
             forecast = partial(finishing_seconds, search, finisher, bool(forms))
             run_rounds(search, settings, began, checkpoint, interruption, on_progress, forecast)
-            formulas = finished_formulas(search, forms, earlier, finisher, settings.n_jobs)
+            formulas = finished_formulas(search, forms, earlier, line, finisher, settings.n_jobs)
         if held is not None:
             formulas = scored_on_held_rows(formulas, problem, held, grammar)
     front, chosen = arrange(allowed(formulas, grammar))
