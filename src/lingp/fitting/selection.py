@@ -30,7 +30,10 @@ def rung_after(effort: float) -> float:
 
 
 def shortlist(front: Sequence[Find], rung: float) -> list[Program]:
-    """The best by length, and a ladder of sizes that ends a little beyond them; likeliest first."""
+    """The best by length, and a ladder of sizes that ends a little beyond them.
+
+    They are in the order in which to finish them: the likeliest, with three small ones after each.
+    """
     ranked = sorted(range(len(front)), key=lambda index: front[index].length)
     steps, best = [find.cost / STEP_PRICE for find in front], ranked[0]
     kept, next_rung = set(ranked[:_CONTENDERS]), 0.0
@@ -43,7 +46,10 @@ def shortlist(front: Sequence[Find], rung: float) -> list[Program]:
         """Nats behind for each step saved. A search's estimate flatters the large formulas."""
         return (front[index].length - front[best].length) / max(steps[best] - steps[index], 1)
 
-    return [front[index].program for index in sorted(sorted(kept), key=lag)]
+    # Small ones are quick to finish, so a time limit should not cost a front all of those.
+    likeliest, smallest = sorted(sorted(kept), key=lag), sorted(kept)
+    turns = (index for k, one in enumerate(likeliest) for index in (one, *smallest[3 * k :][:3]))
+    return [front[index].program for index in dict.fromkeys(turns)]
 
 
 def best_first[Result](
