@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from lingp.scoring.cost import STEP_PRICE
 from lingp.search.protocol import Find
 from lingp.tables.table import listed
 
-_CONTENDERS = 5
+_CONTENDERS, _FIRST_FINISHED = 5, 3
 CLOSE = 3.0  # In nats: odds of 20 to 1. A formula this near the best stays on the front.
 
 
@@ -32,7 +33,7 @@ def rung_after(effort: float) -> float:
 def shortlist(front: Sequence[Find], rung: float) -> list[Program]:
     """The best by length, and a ladder of sizes that ends a little beyond them.
 
-    They are in the order in which to finish them: the likeliest, with three small ones after each.
+    They are in the order in which to finish them: the likeliest, then small and likely in turn.
     """
     ranked = sorted(range(len(front)), key=lambda index: front[index].length)
     steps, best = [find.cost / STEP_PRICE for find in front], ranked[0]
@@ -48,7 +49,7 @@ def shortlist(front: Sequence[Find], rung: float) -> list[Program]:
 
     # Small ones are quick to finish, so a time limit should not cost a front all of those.
     likeliest, smallest = sorted(sorted(kept), key=lag), sorted(kept)
-    turns = (index for k, one in enumerate(likeliest) for index in (one, *smallest[3 * k :][:3]))
+    turns = [*likeliest[:_FIRST_FINISHED], *chain(*zip(smallest, likeliest, strict=True))]
     return [front[index].program for index in dict.fromkeys(turns)]
 
 
