@@ -10,25 +10,13 @@ from itertools import combinations
 
 import numpy as np
 
-from benchmarks import records, reporting
-from benchmarks.datasets import held_out, r2, read_tables, split
+from benchmarks import records, reporting, tables
+from benchmarks.datasets import r2
 from benchmarks.methods import REGRESSORS
-from benchmarks.runner import Case, tags
 
 METHODS, SEEDS = REGRESSORS, 3
 LEAST_ROWS, SIZES = 300, (10, 20, 40)
 read = partial(records.read, "speed")
-
-
-def plan(data, seeds, noises):
-    tables = read_tables(data / "regression")
-    for seed in range(seeds):
-        for name, (X, y) in tables.items():
-            if len(y) >= LEAST_ROWS:
-                parts = split(X, y.astype(float), seed)
-                yield Case(
-                    f"{name}/{seed}", tags(name, held_out(tables)), partial(measure, parts, seed)
-                )
 
 
 def measure(parts, seed, fit, budget):
@@ -37,6 +25,9 @@ def measure(parts, seed, fit, budget):
     shares = [(m.size, 1 - r2(y_train, m.predict(X_train, 1))) for m in fitted.front]
     errors = [min([1.0, *(share for size, share in shares if size <= limit)]) for limit in SIZES]
     return {"errors": errors, "r2": r2(y_test, fitted.predict(X_test)), "formula": "", **times}
+
+
+plan = partial(tables.plan, least_rows=LEAST_ROWS, measure=measure)
 
 
 def report(data, images):

@@ -18,16 +18,6 @@ SUSPECT = {"With min or max": {"min", "max"}, "With a wave": {"sin", "cos", "tan
 read = partial(records.read, "tables")
 
 
-def plan(data, seeds, noises, folder="regression"):
-    tables = read_tables(data / folder)
-    for seed in range(seeds):
-        for name, (X, y) in tables.items():
-            parts = split(X, y.astype(float), seed)
-            yield Case(
-                f"{name}/{seed}", tags(name, held_out(tables)), partial(measure, parts, seed)
-            )
-
-
 def measure(parts, seed, fit, budget):
     X_train, X_test, y_train, y_test = parts
     fitted, times = records.timed(fit, X_train, y_train, replace(budget, seed=seed))
@@ -43,6 +33,17 @@ def measure(parts, seed, fit, budget):
         "front": front,
         **times,
     }
+
+
+def plan(data, seeds, noises, folder="regression", least_rows=0, measure=measure):
+    tables = read_tables(data / folder)
+    for seed in range(seeds):
+        for name, (X, y) in tables.items():
+            if len(y) >= least_rows:
+                parts = split(X, y.astype(float), seed)
+                yield Case(
+                    f"{name}/{seed}", tags(name, held_out(tables)), partial(measure, parts, seed)
+                )
 
 
 def floored(run):

@@ -126,18 +126,19 @@ def in_turn[Item, Result](step: Callable[[Item], Result], items: Sequence[Item])
 
 def attempt[Result](step: Callable[..., Result], *arguments: Any) -> Result | None:
     """The step's result, or None if the deadline passes at a `check` inside it."""
-    try:
-        with _changed(abandoned_at=_current.get()):
-            check()
-            return step(*arguments)
-    except Overdue:
-        return None
+    return _until(_current.get(), step, *arguments)
 
 
 def unless_interrupted[Result](step: Callable[..., Result], *arguments: Any) -> Result | None:
     """An attempt that hurries once its time is up, but that only Ctrl-C can end."""
+    return _until(replace(_current.get(), end=math.inf, grace=_GRACE), step, *arguments)
+
+
+def _until[Result](
+    abandoned_at: _Deadline, step: Callable[..., Result], *arguments: Any
+) -> Result | None:
     try:
-        with _changed(abandoned_at=replace(_current.get(), end=math.inf, grace=_GRACE)):
+        with _changed(abandoned_at=abandoned_at):
             check()
             return step(*arguments)
     except Overdue:

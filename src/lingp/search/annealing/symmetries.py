@@ -105,7 +105,7 @@ def substitution_in(program: Program, problem: Problem, error: float) -> Substit
     columns = [problem.names.index(name) for name in program.variables]
     X = problem.X[columns, :: -(-problem.rows // _ROWS)]
     _, (values,), slopes = next(
-        slopes_in_blocks(*with_nudges(program, *[program.variables] * 2), X)
+        slopes_in_blocks(*with_nudges(program, program.variables, program.variables), X)
     )
     tolerance = min(_SLOPE_ERROR * math.sqrt(error), _MOST_TOLERANCE)
     with np.errstate(all="ignore"):
